@@ -1,0 +1,306 @@
+/* qslash: lattice QCD Dirac operators and solvers for GPUs and CPUs. This is the whole public API (C99).
+ *
+ * Calls. A call that returns a qslash_status is collective over the context's communicator: every rank makes it with
+ * the same options, and every rank gets the same status. Nothing aborts, exits or prints unasked. Handles may be
+ * destroyed in any order, before MPI_Finalize; destroying one nulls the caller's pointer.
+ *
+ * Host arrays hold this rank's sub-lattice in double precision, complex numbers as (re, im), last index fastest:
+ *
+ *     site      x + Lx (y + Ly (z + Lz t)) in local coordinates; a field on one parity uses site / 2
+ *     links     [site][mu = x, y, z, t][row][column]
+ *     fermions  [column][slice][site][component]
+ *
+ * A column is one right-hand side. A slice is a flavour of the doublet or a fifth coordinate; other actions have one.
+ * A component is 3 spin + colour in the DeGrand-Rossi basis, or the colour for staggered actions.
+ * The operators are defined in docs/operators.md. */
+#ifndef QSLASH_H
+#define QSLASH_H
+
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define QSLASH_API __attribute__((visibility("default")))
+
+/* ---- Statuses ---- */
+
+typedef enum {
+    QSLASH_SUCCESS = 0,
+    QSLASH_INVALID_ARGUMENT,
+    QSLASH_FILE_ERROR,
+    QSLASH_OUT_OF_MEMORY,
+    QSLASH_DEVICE_ERROR,
+    QSLASH_NOT_CONVERGED, /* a column missed its tolerance; the solution and results are still filled in */
+    QSLASH_INTERNAL_ERROR
+} qslash_status;
+
+/* The cause of the last failure on this thread. */
+QSLASH_API const char* qslash_last_error(void);
+QSLASH_API const char* qslash_version(void);
+
+/* ---- Context: a lattice spread over the ranks of a communicator, on one back end ---- */
+
+typedef struct qslash_context_s* qslash_context;
+
+typedef enum {
+    QSLASH_BACKEND_AUTO = 0, /* the GPU if every rank has one and the lattice is large enough to gain from it */
+    QSLASH_BACKEND_CPU,
+    QSLASH_BACKEND_GPU
+} qslash_backend;
+
+typedef enum { QSLASH_SIMD_AUTO = 0, QSLASH_SIMD_PORTABLE, QSLASH_SIMD_AVX2, QSLASH_SIMD_AVX512 } qslash_simd;
+
+typedef enum {
+    QSLASH_SILENT = 0,
+    QSLASH_VERBOSE, /* set-up, tuning and solver progress, on standard error of rank 0 */
+    QSLASH_DEBUG    /* also the DslashParam of every stencil launch */
+} qslash_verbosity;
+
+typedef struct {
+    size_t size;
+    int lattice[4]; /* global extents x, y, z, t */
+    int grid[4];    /* ranks in each direction, x fastest in rank order; an entry of 0 (the default) is chosen */
+    qslash_backend backend;
+    qslash_simd simd; /* the CPU back end's instruction set; one that the CPU lacks is refused */
+    int device;       /* CUDA device number; -1 (the default) deals the devices out to the ranks of a node */
+    qslash_verbosity verbosity;
+    int tune;               /* time launch shapes on first use (default 1); results never depend on it */
+    const char* tune_cache; /* folder for tuning results; NULL is $XDG_CACHE_HOME/qslash, "" keeps nothing */
+    int profile;            /* time every kernel, which slows small lattices (default 0) */
+    int self_exchange[4];   /* exchange halos in this direction even with one rank in it (default 0) */
+} qslash_context_options;
+
+typedef struct {
+    int lattice[4], grid[4];
+    int local[4], origin[4]; /* this rank's extents, and the global coordinates of its first site */
+    size_t local_volume;
+    qslash_backend backend; /* CPU or GPU */
+    char device[128];       /* the GPU's name, or the CPU's with its instruction set and thread count */
+} qslash_context_info;
+
+/* One kernel's totals on this rank. Bytes are the least traffic: each operand moved once. */
+typedef struct {
+    char name[64];
+    int64_t calls;
+    double seconds, bytes, flops;
+} qslash_profile_entry;
+
+QSLASH_API void qslash_context_options_init(qslash_context_options* options);
+QSLASH_API qslash_status qslash_context_create(MPI_Comm comm, const qslash_context_options* options,
+                                               qslash_context* context);
+QSLASH_API qslash_status qslash_context_get_info(qslash_context context, qslash_context_info* info);
+/* Waits for queued work. Only qslash_apply_field returns before its work is done. */
+QSLASH_API qslash_status qslash_context_synchronize(qslash_context context);
+/* Gives back the device memory that is kept between calls for reuse. */
+QSLASH_API qslash_status qslash_context_release_workspace(qslash_context context);
+/* Sets *count to the number of kernels that have run, and fills up to `capacity` entries, longest time first. */
+QSLASH_API qslash_status qslash_context_get_profile(qslash_context context, qslash_profile_entry* entries, int capacity,
+                                                    int* count);
+QSLASH_API void qslash_context_destroy(qslash_context* context);
+
+/* ---- Gauge fields. Operators notice every change and rebuild what they derived from the links. ---- */
+
+typedef struct qslash_gauge_s* qslash_gauge;
+
+/* A new field has unit links. */
+QSLASH_API qslash_status qslash_gauge_create(qslash_context context, qslash_gauge* gauge);
+/* Links are used as given, never reunitarised. A call that fails leaves the field as it was. */
+QSLASH_API qslash_status qslash_gauge_load(qslash_gauge gauge, const double* links);
+QSLASH_API qslash_status qslash_gauge_store(qslash_gauge gauge, double* links);
+/* Links that any code can rebuild from the seed, on any number of ranks. */
+QSLASH_API qslash_status qslash_gauge_formula(qslash_gauge gauge, uint64_t seed);
+/* Sweeps of the quenched Wilson action, each one heatbath and four overrelaxation passes. The random numbers depend on
+ * the seed and on the sweep's number, counted from first_sweep, and not on the process grid. */
+QSLASH_API qslash_status qslash_gauge_heatbath(qslash_gauge gauge, double beta, uint64_t seed, int first_sweep,
+                                               int sweeps);
+/* The mean of Re tr P / 3. */
+QSLASH_API qslash_status qslash_gauge_plaquette(qslash_gauge gauge, double* plaquette);
+QSLASH_API void qslash_gauge_destroy(qslash_gauge* gauge);
+
+/* ---- Files ---- */
+
+typedef enum { QSLASH_FILE_ILDG = 0, QSLASH_FILE_NERSC } qslash_file_format;
+
+typedef struct {
+    char format[16]; /* "nersc", "ildg", "scidac", "milc" or "openqcd" */
+    int lattice[4];
+    int bits;                        /* 32 or 64 */
+    int has_checksum, has_plaquette; /* what qslash_gauge_read will verify */
+} qslash_file_info;
+
+/* Reads a gauge file's header. `lattice` may be NULL unless the file states no extents; if given, it must match. */
+QSLASH_API qslash_status qslash_file_probe(MPI_Comm comm, const char* path, const int* lattice, qslash_file_info* info);
+/* Recognises the format by content, and verifies the checksum and plaquette that the file states. */
+QSLASH_API qslash_status qslash_gauge_read(qslash_gauge gauge, const char* path);
+/* Files are written in double precision, and appear whole or not at all. */
+QSLASH_API qslash_status qslash_gauge_write(qslash_gauge gauge, const char* path, qslash_file_format format);
+/* SciDAC files of `records` whole-lattice fields, [record][site][component], of complex components. */
+QSLASH_API qslash_status qslash_scidac_write(qslash_context context, const char* path, const double* data,
+                                             int components, int records, const char* description);
+QSLASH_API qslash_status qslash_scidac_read(qslash_context context, const char* path, double* data, int components,
+                                            int records);
+
+/* ---- Operators ---- */
+
+typedef struct qslash_operator_s* qslash_operator;
+
+typedef enum {
+    QSLASH_WILSON = 0,
+    QSLASH_CLOVER,
+    QSLASH_TWISTED_MASS,
+    QSLASH_TWISTED_CLOVER,
+    QSLASH_DOUBLET,     /* non-degenerate twisted mass, with or without a clover term */
+    QSLASH_DOMAIN_WALL, /* Shamir */
+    QSLASH_MOBIUS,      /* Mobius and zMobius */
+    QSLASH_STAGGERED,
+    QSLASH_ASQTAD,
+    QSLASH_HISQ
+} qslash_action_kind;
+
+#define QSLASH_MAX_LS 64
+
+/* A parameter that does not belong to the kind must keep its default, or the action is refused. */
+typedef struct {
+    size_t size;
+    qslash_action_kind kind;
+    double mass;
+    double boundary[4][2];            /* phase on links that cross the lattice's edge; default 1, 1, 1, -1 */
+    double xi;                        /* anisotropy (default 1); not staggered actions */
+    double csw_spatial, csw_temporal; /* clover, twisted clover, doublet */
+    double mu;                        /* twisted mass, twisted clover, doublet */
+    double epsilon;                   /* doublet */
+    int open_boundaries;              /* in t; Wilson, clover, twisted mass, twisted clover, doublet */
+    double cf;                        /* c_F of open boundaries (default 1) */
+    double m5;                        /* domain wall, Mobius: the height, positive (default 1.8) */
+    int ls;                           /* domain wall, Mobius: 2 to QSLASH_MAX_LS (no default) */
+    double b5[QSLASH_MAX_LS][2];      /* Mobius: b_s (default 1.5) */
+    double c5[QSLASH_MAX_LS][2];      /* Mobius: c_s (default 0.5) */
+    double u0;                        /* asqtad (default 1) */
+    double naik_epsilon;              /* HISQ */
+} qslash_action;
+
+typedef struct {
+    int components, slices; /* complex numbers per site and slice (12 or 3), and slices per column */
+    int link_reals[3];      /* reals read per one-step link in half, single and double precision: 12, 14 or 18 */
+    int temporal_gauge;     /* on this rank, time links that equal the identity are not read */
+} qslash_operator_info;
+
+QSLASH_API void qslash_action_init(qslash_action* action, qslash_action_kind kind);
+QSLASH_API qslash_status qslash_operator_create(qslash_gauge gauge, const qslash_action* action, qslash_operator* op);
+/* Changes parameters, but not the kind or Ls. A call that fails leaves the operator as it was. */
+QSLASH_API qslash_status qslash_operator_update(qslash_operator op, const qslash_action* action);
+QSLASH_API qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info* info);
+/* Replaces the Hermitian part of the site term A, mass included, with the host's: [site][chirality][36], each block as
+ * its 6 diagonal reals and then the 15 complex entries below the diagonal, column by column. Once the links, the mass,
+ * xi, c_sw or the open boundaries change, the operator refuses to work until it gets a new term, or NULL for its own. */
+QSLASH_API qslash_status qslash_operator_set_clover(qslash_operator op, const double* clover);
+/* The sum of log |det A(x)| over the even and over the odd sites; not for domain-wall or staggered actions. */
+QSLASH_API qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2]);
+/* Replaces the fat and long links of asqtad or HISQ with the host's, in which staggered and boundary phases are already
+ * included. Once the links or any parameter but the mass change, the operator refuses to work until it gets new ones, or
+ * two NULLs for its own. */
+QSLASH_API qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fat, const double* lng);
+/* The fat and long links in use, with staggered and boundary phases included. */
+QSLASH_API qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, double* lng);
+QSLASH_API void qslash_operator_destroy(qslash_operator* op);
+
+/* ---- The matrices of an operator ---- */
+
+typedef enum { QSLASH_EVEN = 0, QSLASH_ODD, QSLASH_ALL_SITES } qslash_sites;
+
+typedef enum {
+    QSLASH_FULL = 0,         /* D (staggered: M) on all sites */
+    QSLASH_SCHUR_ASYMMETRIC, /* S_a on `parity` (staggered: S = 4 m^2 - D^2) */
+    QSLASH_SCHUR_SYMMETRIC,  /* S_s on `parity` (staggered: the same S) */
+    QSLASH_HOP               /* H (staggered: D) on each slice, from the other parity to `parity` */
+} qslash_form;
+
+typedef enum { QSLASH_PLAIN = 0, QSLASH_ADJOINT, QSLASH_NORMAL /* the adjoint times the matrix */ } qslash_variant;
+
+/* All zeros is D. For QSLASH_HOP, `parity` is that of the output in every variant. */
+typedef struct {
+    qslash_form form;
+    qslash_sites parity;
+    qslash_variant variant;
+    double twisted_shift, real_shift; /* Hasenbusch: S_a + i twisted_shift gamma5 + real_shift */
+} qslash_matrix;
+
+typedef enum { QSLASH_PRECISION_AUTO = 0, QSLASH_HALF, QSLASH_SINGLE, QSLASH_DOUBLE } qslash_precision;
+
+/* out = matrix in, in double precision, on host arrays that do not overlap. */
+QSLASH_API qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, double* out, const double* in,
+                                      int columns);
+
+/* ---- Resident fields: fermions that stay on the back end between calls ---- */
+
+typedef struct qslash_field_s* qslash_field;
+
+/* A zero field with the operator's components and slices. QSLASH_PRECISION_AUTO is double. */
+QSLASH_API qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int columns,
+                                             qslash_precision precision, qslash_field* field);
+QSLASH_API qslash_status qslash_field_load(qslash_field field, const double* data);
+QSLASH_API qslash_status qslash_field_store(qslash_field field, double* data);
+/* Column k becomes the formula field of seed + k, which any code can rebuild on any number of ranks. */
+QSLASH_API qslash_status qslash_field_formula(qslash_field field, uint64_t seed);
+/* Works in the precision of the two fields, which must agree. */
+QSLASH_API qslash_status qslash_apply_field(qslash_operator op, qslash_matrix matrix, qslash_field out,
+                                            qslash_field in);
+QSLASH_API void qslash_field_destroy(qslash_field* field);
+
+/* ---- Solvers ---- */
+
+typedef struct qslash_solver_s* qslash_solver;
+
+/* Called on every rank every few iterations, with the worst column's estimated relative residual. If it returns
+ * non-zero on any rank, the solve stops. */
+typedef int (*qslash_progress)(void* user, int iteration, double residual);
+
+typedef struct {
+    size_t size;
+    qslash_matrix matrix;       /* the system to solve (default D) */
+    double tolerance;           /* on the true |b - matrix x| / |b|, in double precision (default 1e-10) */
+    int max_iterations;         /* default 100000 */
+    qslash_precision precision; /* of the iterations; the answer is always double */
+    qslash_progress progress;
+    void* user;
+} qslash_solver_options;
+
+typedef enum {
+    QSLASH_CONVERGED = 0,
+    QSLASH_ITERATION_LIMIT,
+    QSLASH_STAGNATED, /* double precision makes no more progress */
+    QSLASH_CANCELLED
+} qslash_stop;
+
+/* One column's outcome. */
+typedef struct {
+    qslash_stop stop;
+    int iterations;
+    double residual;                             /* the true |b - matrix x| / |b| */
+    qslash_precision precision, final_precision; /* they differ if iterations stalled and were raised */
+} qslash_result;
+
+QSLASH_API void qslash_solver_options_init(qslash_solver_options* options);
+QSLASH_API qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_options* options,
+                                              qslash_solver* solver);
+/* Solves matrix x = b for each column. `results` has one entry per column, or is NULL. */
+QSLASH_API qslash_status qslash_solve(qslash_solver solver, double* x, const double* b, int columns,
+                                      qslash_result* results);
+/* The same on resident fields of double precision. */
+QSLASH_API qslash_status qslash_solve_field(qslash_solver solver, qslash_field x, qslash_field b,
+                                            qslash_result* results);
+/* Domain walls, with a solver for D: takes four-dimensional sources (one slice) to four-dimensional propagators and,
+ * unless it is NULL, to the mid-point field, which needs an even Ls. The results are those of the 5-d system. */
+QSLASH_API qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* midpoint,
+                                         const double* source, int columns, qslash_result* results);
+QSLASH_API void qslash_solver_destroy(qslash_solver* solver);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

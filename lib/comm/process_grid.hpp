@@ -1,0 +1,28 @@
+// How the lattice is cut into equal blocks, one per rank. Ranks are numbered with x fastest.
+#pragma once
+
+#include "comm/communicator.hpp"
+
+#include <array>
+
+namespace qslash {
+
+using Extents = std::array<int, 4>;
+
+inline constexpr std::array<char, 4> direction_name = {'x', 'y', 'z', 't'};
+
+inline std::int64_t volume(const Extents& l) { return std::int64_t(l[0]) * l[1] * l[2] * l[3]; }
+inline std::string to_string(const Extents& l) { return fmt::format("{}", fmt::join(l, "x")); }
+
+struct ProcessGrid {
+    // Entries of `wanted` that are 0 are chosen to make the halos smallest. Refuses a grid that leaves an odd extent.
+    ProcessGrid(const Communicator& communicator, const Extents& lattice, const Extents& wanted);
+
+    // The rank one step (+1 or -1) away in direction mu.
+    int neighbour(int mu, int step) const;
+
+    const Communicator& comm;
+    Extents global, ranks{}, position{}, local{}, origin{};
+};
+
+} // namespace qslash
