@@ -255,18 +255,35 @@ QSLASH_API void qslash_field_destroy(qslash_field* field);
 
 typedef struct qslash_solver_s* qslash_solver;
 
+typedef enum { QSLASH_METHOD_AUTO = 0, QSLASH_CG, QSLASH_BICGSTAB, QSLASH_GCR } qslash_method;
+
 /* Called on every rank every few iterations, with the worst column's estimated relative residual. If it returns
  * non-zero on any rank, the solve stops. */
 typedef int (*qslash_progress)(void* user, int iteration, double residual);
+/* Sets out to roughly matrix^-1 in, and may differ from call to call. The fields have double precision and belong to
+ * the solver. If it returns non-zero on any rank, the solve stops. */
+typedef int (*qslash_preconditioner)(void* user, qslash_field out, qslash_field in);
 
+#define QSLASH_MAX_HISTORY 16
+#define QSLASH_MAX_SHIFTS 64
+#define QSLASH_MAX_EIGENPAIRS 4096
+
+/* A solve ends when every tolerance that is not 0 is met by the true r = b - matrix x, computed in double precision. */
 typedef struct {
     size_t size;
-    qslash_matrix matrix;       /* the system to solve (default D) */
-    double tolerance;           /* on the true |b - matrix x| / |b|, in double precision (default 1e-10) */
-    int max_iterations;         /* default 100000 */
-    qslash_precision precision; /* of the iterations; the answer is always double */
+    qslash_matrix matrix;         /* the system to solve (default D) */
+    double tolerance;             /* on |r| / |b| (default 1e-10) */
+    double absolute_tolerance;    /* on |r| */
+    double heavy_quark_tolerance; /* on the root of the mean over sites of |r(site)|^2 / |x(site)|^2 */
+    int max_iterations;           /* default 100000 */
+    qslash_method method;         /* to start with; one that is unsound for the matrix is refused */
+    qslash_precision precision;   /* of the iterations, to start with; the answer is always double */
+    int use_guess;                /* x holds an initial guess (default 0: x is only written) */
+    int history;                  /* start from the best combination of this many earlier solutions (default 0) */
+    int max_batch;                /* the most columns iterated together; 0 (the default) leaves it to the library */
+    qslash_preconditioner preconditioner; /* needs QSLASH_GCR or QSLASH_METHOD_AUTO */
     qslash_progress progress;
-    void* user;
+    void* user; /* passed to both callbacks */
 } qslash_solver_options;
 
 typedef enum {
@@ -276,11 +293,13 @@ typedef enum {
     QSLASH_CANCELLED
 } qslash_stop;
 
-/* One column's outcome. */
+/* One column's outcome. The residuals are the true ones. */
 typedef struct {
     qslash_stop stop;
     int iterations;
-    double residual;                             /* the true |b - matrix x| / |b| */
+    double residual, absolute_residual;
+    double heavy_quark_residual;                 /* 0 unless it has a tolerance */
+    qslash_method method, final_method;          /* they differ if the first method failed and CG took over */
     qslash_precision precision, final_precision; /* they differ if iterations stalled and were raised */
 } qslash_result;
 
@@ -297,6 +316,20 @@ QSLASH_API qslash_status qslash_solve_field(qslash_solver solver, qslash_field x
  * unless it is NULL, to the mid-point field, which needs an even Ls. The results are those of the 5-d system. */
 QSLASH_API qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* midpoint,
                                          const double* source, int columns, qslash_result* results);
+/* Solves (matrix + shifts[k]) x_k = b for one column b, by multi-shift CG from a zero guess. The matrix must be a normal
+ * one or the staggered S; the shifts, in any order, may not be negative. x and `results` have one column per shift.
+ * tolerances[k] replaces the solver's relative tolerance, unless `tolerances` is NULL. A shift left with no tolerance at
+ * all is carried along for as long as the others take; if no shift has one, the solver's relative tolerance holds. */
+QSLASH_API qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double* b, int count,
+                                              const double* shifts, const double* tolerances, qslash_result* results);
+/* Finds the `count` lowest eigenpairs of S^dagger S (staggered: of S), in rising order, each to
+ * |S^dagger S v - lambda v| <= tolerance lambda. S is the solver's Schur form, or S_s on even sites if it solves D. The
+ * vectors are columns on that parity, of norm 1; `vectors` may be NULL. The solver keeps them, and deflates its later
+ * solves, which then default to CG. The progress callback gets the number of restarts and the worst residual. */
+QSLASH_API qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int count, double tolerance,
+                                                       double* values, double* vectors);
+/* Deflates with eigenvectors that the host kept from that call; a count of 0 ends deflation. */
+QSLASH_API qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const double* vectors);
 QSLASH_API void qslash_solver_destroy(qslash_solver* solver);
 
 #ifdef __cplusplus
