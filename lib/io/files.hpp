@@ -12,6 +12,7 @@ struct GaugeFileInfo {
     int bits = 0;
     bool has_checksum = false;
     std::optional<double> plaquette; // as the file states it, normalised to 1
+    double plaquette_tolerance = 0;  // what the file's precision and the stated digits allow
 };
 
 // Reads the header alone. `lattice` is needed if the file states no extents, and must match if it does.
