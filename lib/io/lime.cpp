@@ -109,11 +109,11 @@ void append_xml(NewFile& out, std::string_view type, std::uint32_t flags, const 
     append_text(out, type, flags, R"(<?xml version="1.0" encoding="UTF-8"?>)" + element);
 }
 
-void append_file_description(const ProcessGrid& grid, NewFile& out, const std::string& description) {
+void append_file_description(const Extents& l, NewFile& out, const std::string& description) {
     append_xml(out, "scidac-private-file-xml", begins_message,
-               fmt::format("<scidacFile><version>1.1</version><spacetime>4</spacetime><dims>{} </dims>"
+               fmt::format("<scidacFile><version>1.1</version><spacetime>4</spacetime><dims>{} {} {} {} </dims>"
                            "<volfmt>0</volfmt></scidacFile>",
-                           fmt::join(grid.global, " ")));
+                           l[0], l[1], l[2], l[3]));
     append_xml(out, "scidac-file-xml", ends_message, "<info>" + escape_xml(description) + "</info>");
 }
 
@@ -184,7 +184,7 @@ std::vector<Header> parse_lime(const File& file, const std::optional<Extents>& l
 
 void append_ildg(const ProcessGrid& grid, NewFile& out, const double* links, double plaquette) {
     const Extents& l = grid.global;
-    append_file_description(grid, out, "qslash gauge field");
+    append_file_description(l, out, "qslash gauge field");
     append_field_description(out, {"QDP_D3_ColorMatrix", 3, 1, 9, 4}, 0);
     append_xml(out, "ildg-format", 0,
                fmt::format(R"(<ildgFormat xmlns="http://www.lqcd.org/ildg"><version>1.0</version>)"
@@ -202,7 +202,7 @@ void append_scidac(const ProcessGrid& grid, NewFile& out, const double* data, in
                           : components == 3 ? SiteType{"QDP_D3_ColorVector", 3, 1, 3, 1}
                                             : SiteType{"QDP_D_Complex", 1, 1, 1, components};
     const std::int64_t reals = 2 * std::int64_t(components);
-    append_file_description(grid, out, description);
+    append_file_description(grid.global, out, description);
     for (int record = 0; record < records; ++record) {
         append_field_description(out, type, record);
         append_field(grid, out, "scidac-binary-data", data + record * volume(grid.local) * reals, reals);

@@ -133,10 +133,12 @@ void read_payload(const Communicator& comm, const std::string& path, Payload pay
         payload.byte_order = std::endian::little;
         matches = read() == payload.checksum;
     }
-    const int words = payload.checksum_kind == ChecksumKind::nersc ? 1 : 2;
-    require_of_file(matches, "the file is damaged: it states the checksum {:08x}, but its data give {:08x}",
-                    fmt::join(std::span(payload.checksum).first(words), " "),
-                    fmt::join(std::span(found).first(words), " "));
+    const auto hex = [&](const Checksum& sum) {
+        return payload.checksum_kind == ChecksumKind::nersc ? fmt::format("{:08x}", sum[0])
+                                                            : fmt::format("{:08x} {:08x}", sum[0], sum[1]);
+    };
+    require_of_file(matches, "the file is damaged: it states the checksum {}, but its data give {}",
+                    hex(payload.checksum), hex(found));
     require_of_file(tally.finite, "the data hold NaN or infinity");
 }
 
