@@ -1,0 +1,166 @@
+// The stencil on every form in which it stores links and fermions.
+#include "support/dirac.hpp"
+
+namespace test {
+namespace {
+
+using LinkReals = std::array<int, 3>; // in half, single and double precision
+
+class Storage : public BackendTest {
+protected:
+    // Checks the answers of an action of each family, and returns what the Wilson operator chose.
+    static qslash_operator_info expect_right_answers(const Links& u) {
+        const Lattice lattice(backend(), u.extents);
+        lattice.load_links(u.array);
+        for (const char* name : {"wilson", "twisted_clover", "mobius", "staggered", "asqtad"}) {
+            SCOPED_TRACE(name);
+            qslash_action action = sample_action(name);
+            set_boundary(action, 0, std::polar(1.0, 0.3));
+            expect_agreement(Dirac(lattice, action), Reference(u, action));
+        }
+        return Dirac(lattice, sample_action("wilson")).info();
+    }
+
+    // Formula links, after change(u, x, mu) of each.
+    template <class Change>
+    static Links altered_links(const Change& change) {
+        const Links u = formula_links(small_extents(), 1);
+        return make_links(u.extents, [&](const Coordinates& x, int mu) { return change(u.at(x, mu), x, mu); });
+    }
+
+    static Links temporal_gauge_links(int free_slice) {
+        return altered_links([&](const Colour& u, const Coordinates& x, int mu) {
+            return mu == 3 && x[3] != free_slice ? diagonal(1, 1, 1) : u;
+        });
+    }
+};
+ON_EVERY_BACKEND(Storage);
+
+LinkReals link_reals(const qslash_operator_info& info) { return std::to_array(info.link_reals); }
+
+TEST_P(Storage, SpecialUnitaryLinksTakeTwelveReals) {
+    const qslash_operator_info info = expect_right_answers(formula_links(small_extents(), 1));
+    EXPECT_EQ(link_reals(info), (LinkReals{12, 12, 12}));
+    EXPECT_FALSE(info.temporal_gauge);
+}
+
+TEST_P(Storage, UnitaryLinksTakeFourteen) {
+    const Links u = altered_links([](const Colour& link, const Coordinates& x, int mu) {
+        return std::polar(1.0, 0.3 + 0.9 * x[0] - 0.4 * x[3] + mu) * link;
+    });
+    EXPECT_EQ(link_reals(expect_right_answers(u)), (LinkReals{14, 14, 14}));
+}
+
+TEST_P(Storage, LinksFromSinglePrecisionFilesStayWholeInDouble) {
+    Links u = formula_links(small_extents(), 1);
+    for (std::size_t k = 0; k < u.array.size(); ++k) u.array[k] += 2e-7 * formula_number(9, k);
+    const LinkReals chosen = link_reals(expect_right_answers(u));
+    EXPECT_EQ(chosen[0], 12);
+    EXPECT_EQ(chosen[2], 18);
+}
+
+// Entries above 1 also overflow a fixed-point format that assumes unitarity.
+TEST_P(Storage, GeneralMatricesTakeEighteen) {
+    const Links u =
+        altered_links([](const Colour& link, const Coordinates&, int) { return diagonal(1.4, 1, 0.6) * link; });
+    EXPECT_EQ(link_reals(expect_right_answers(u)), (LinkReals{18, 18, 18}));
+}
+
+TEST_P(Storage, OneStrayLinkOnTheLastRankIsNoticed) {
+    const Extents extents = small_extents();
+    expect_right_answers(altered_links([&](const Colour& link, const Coordinates& x, int mu) {
+        return site_at(extents, x) == volume(extents) - 1 && mu == 3 ? diagonal(1, 1, 0.5) * link : link;
+    }));
+}
+
+TEST_P(Storage, SignsFoldedIntoAnInnerSliceAreKept) {
+    expect_right_answers(altered_links(
+        [](const Colour& link, const Coordinates& x, int mu) { return mu == 3 && x[3] == 2 ? -1 * link : link; }));
+}
+
+TEST_P(Storage, ZeroLinksOfOpenBoundariesAreKept) {
+    const int last = small_extents()[3] - 1;
+    expect_right_answers(altered_links(
+        [&](const Colour& link, const Coordinates& x, int mu) { return mu == 3 && x[3] == last ? Colour{} : link; }));
+}
+
+TEST_P(Storage, UnitLinksWorkInEveryFormat) {
+    for (const Colour& first_link : {diagonal(1, 1, 1), diagonal(1, 1, {0, 1}), diagonal(1, 1, 0.5)})
+        expect_right_answers(make_links(small_extents(), [&](const Coordinates& x, int mu) {
+            return x == Coordinates{} && mu == 0 ? first_link : diagonal(1, 1, 1);
+        }));
+}
+
+TEST_P(Storage, TemporalGaugeIsNoticedWhicheverSliceIsFree) {
+    for (const int free_slice : {small_extents()[3] - 1, 0, 3}) {
+        SCOPED_TRACE("free slice " + std::to_string(free_slice));
+        EXPECT_TRUE(expect_right_answers(temporal_gauge_links(free_slice)).temporal_gauge);
+    }
+}
+
+TEST_P(Storage, TemporalGaugeEndsWithTheLinksThatHadIt) {
+    const Lattice lattice(backend(), small_extents());
+    Links u = temporal_gauge_links(small_extents()[3] - 1);
+    lattice.load_links(u.array);
+    const Dirac dirac(lattice, sample_action("wilson"));
+    expect_agreement(dirac, Reference(u, sample_action("wilson")));
+
+    u.array[(4 * site_at(u.extents, {1, 2, 3, 4}) + 3) * 9] += 1e-9;
+    lattice.load_links(u.array);
+    expect_agreement(dirac, Reference(u, sample_action("wilson")));
+
+    u = load_formula_links(lattice);
+    expect_agreement(dirac, Reference(u, sample_action("wilson")));
+    EXPECT_FALSE(dirac.info().temporal_gauge);
+}
+
+// Propagators fall by many orders of magnitude across a lattice, which one scale for the whole field would lose.
+TEST_P(Storage, EachSiteKeepsItsOwnPrecision) {
+    const Lattice lattice(backend(), small_extents());
+    for (const char* name : {"wilson", "doublet", "staggered"}) {
+        const Dirac dirac(lattice, sample_action(name));
+        const Shape& shape = dirac.shape();
+        const auto scaled = [&](Array field, int sign) {
+            for (std::size_t i = 0; i < field.size(); ++i)
+                field[i] *= std::ldexp(1.0, sign * static_cast<int>(shape.site_of(i) % 61));
+            return field;
+        };
+        const Array psi = restricted(shape, formula_field(shape, 2, 2), QSLASH_ODD);
+        for (const qslash_precision precision : precisions) {
+            const FieldHandle field = dirac.load(scaled(psi, -1), QSLASH_ALL_SITES, precision);
+            const double step = precision == QSLASH_HALF ? 0x1p-15 : precision == QSLASH_SINGLE ? 0x1p-24 : 0;
+            EXPECT_LE(distance(scaled(dirac.store(field, QSLASH_ALL_SITES, 2), +1), psi), step)
+                << name << ", " << describe(precision);
+        }
+    }
+}
+
+TEST_P(Storage, ZeroFieldsStayZero) {
+    const Lattice lattice(backend(), small_extents());
+    load_formula_links(lattice);
+    for (const std::string& name : main_actions) {
+        const Dirac dirac(lattice, sample_action(name));
+        const Array zero(dirac.shape().size());
+        for (const qslash_precision precision : precisions) {
+            EXPECT_EQ(norm(dirac.store(dirac.field(QSLASH_EVEN, 1, precision), QSLASH_EVEN, 1)), 0);
+            EXPECT_EQ(norm(dirac.apply(matrix_of(QSLASH_SCHUR_SYMMETRIC), zero, precision)), 0)
+                << name << ", " << describe(precision);
+        }
+    }
+}
+
+TEST_P(Storage, FormulaFieldsFollowTheFormula) {
+    const Lattice lattice(backend(), small_extents());
+    for (const std::string& name : main_actions) {
+        const Dirac dirac(lattice, sample_action(name));
+        for (const qslash_sites sites : {QSLASH_EVEN, QSLASH_ODD, QSLASH_ALL_SITES}) {
+            const FieldHandle field = dirac.field(sites, 3, QSLASH_PRECISION_AUTO);
+            REQUIRE_OK(qslash_field_formula(field, 11));
+            const Array expected = restricted(dirac.shape(), formula_field(dirac.shape(), 11, 3), sites);
+            EXPECT_EQ(distance(dirac.store(field, sites, 3), expected), 0) << name;
+        }
+    }
+}
+
+} // namespace
+} // namespace test
