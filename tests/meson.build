@@ -1,0 +1,40 @@
+# GoogleTest is linked statically, so that the executable can be copied to a machine with a GPU.
+gtest = dependency('gtest', static: true, required: get_option('tests'))
+mpirun = find_program('mpirun', required: get_option('tests'))
+if not gtest.found() or not mpirun.found()
+  subdir_done()
+endif
+
+# The reference does nearly all the arithmetic. The rest is optimised less, to compile sooner.
+reference = static_library('reference', 'reference/fields.cpp', 'reference/links.cpp', 'reference/operator.cpp',
+  cpp_args: meson.get_compiler('cpp').get_supported_arguments('-fcx-limited-range'),
+  include_directories: public_include, dependencies: [mpi, dependency('eigen3', include_type: 'system')],
+  override_options: ['optimization=2'], build_by_default: false)
+
+suite = executable('qslash-tests',
+  'main.cpp', 'support/actions.cpp', 'support/dirac.cpp', 'support/lattice.cpp', 'support/solver.cpp',
+  'backend/tuner_test.cpp',
+  'comm/halo_test.cpp',
+  'dirac/derived_terms_test.cpp', 'dirac/known_answers_test.cpp', 'dirac/matrices_test.cpp',
+  'dslash/storage_test.cpp',
+  'gauge/gauge_test.cpp',
+  'interfaces/c_api_test.cpp',
+  'io/damaged_files_test.cpp', 'io/files_test.cpp',
+  'solver/methods_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
+  link_with: reference, dependencies: [qslash_dep, fmt, gtest], override_options: ['optimization=1'])
+
+gauge_files = get_option('gauge_files') == '' ? '' : meson.project_source_root() / get_option('gauge_files')
+
+# Several ranks may share few cores, so each has one thread and yields while it waits.
+one_rank = {'QSLASH_GAUGE_FILES': gauge_files, 'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'}
+several_ranks = one_rank + {'OMP_NUM_THREADS': '1', 'OMPI_MCA_mpi_yield_when_idle': '1',
+                            'OMPI_ALLOW_RUN_AS_ROOT': '1', 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1'}
+
+test('suite on 1 rank', suite, env: one_rank, is_parallel: false, timeout: 1200)
+foreach ranks : ['2', '4']
+  test('suite on @0@ ranks'.format(ranks), mpirun, args: ['--oversubscribe', '-n', ranks, suite],
+       env: several_ranks, is_parallel: false, timeout: 1200)
+endforeach
+test('example', solve_example, env: one_rank, is_parallel: false, timeout: 120)
+test('command', find_program('command_test.sh'), args: [qslash_command, mpirun.full_path(), gauge_files],
+     env: several_ranks, is_parallel: false, timeout: 600)
