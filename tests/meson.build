@@ -7,7 +7,6 @@ endif
 
 # The reference does nearly all the arithmetic. The rest is optimised less, to compile sooner.
 reference = static_library('reference', 'reference/fields.cpp', 'reference/links.cpp', 'reference/operator.cpp',
-  cpp_args: meson.get_compiler('cpp').get_supported_arguments('-fcx-limited-range'),
   include_directories: public_include, dependencies: [mpi, dependency('eigen3', include_type: 'system')],
   override_options: ['optimization=2'], build_by_default: false)
 

@@ -177,7 +177,7 @@ Array propagator(const Dirac& dirac, const Array& sources) {
 std::vector<double> point_correlator(const Dirac& dirac, int source_time = 0) {
     const Array sources = point_sources(dirac.shape(), {0, 0, 0, source_time});
     std::vector<double> correlator = pion_correlator(dirac.shape(), propagator(dirac, sources));
-    std::ranges::rotate(correlator, correlator.begin() + source_time);
+    std::rotate(correlator.begin(), correlator.begin() + source_time, correlator.end());
     return correlator;
 }
 
