@@ -196,13 +196,14 @@ QSLASH_API qslash_status qslash_operator_update(qslash_operator op, const qslash
 QSLASH_API qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info* info);
 /* Replaces the Hermitian part of the site term A, mass included, with the host's: [site][chirality][36], each block as
  * its 6 diagonal reals and then the 15 complex entries below the diagonal, column by column. Once the links, the mass,
- * xi, c_sw or the open boundaries change, the operator refuses to work until it gets a new term, or NULL for its own. */
+ * xi, c_sw or the open boundaries change, the operator refuses to work until it gets a new term, or NULL for its own.
+ */
 QSLASH_API qslash_status qslash_operator_set_clover(qslash_operator op, const double* clover);
 /* The sum of log |det A(x)| over the even and over the odd sites; not for domain-wall or staggered actions. */
 QSLASH_API qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2]);
 /* Replaces the fat and long links of asqtad or HISQ with the host's, in which staggered and boundary phases are already
- * included. Once the links or any parameter but the mass change, the operator refuses to work until it gets new ones, or
- * two NULLs for its own. */
+ * included. Once the links or any parameter but the mass change, the operator refuses to work until it gets new ones,
+ * or two NULLs for its own. */
 QSLASH_API qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fat, const double* lng);
 /* The fat and long links in use, with staggered and boundary phases included. */
 QSLASH_API qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, double* lng);
@@ -316,10 +317,11 @@ QSLASH_API qslash_status qslash_solve_field(qslash_solver solver, qslash_field x
  * unless it is NULL, to the mid-point field, which needs an even Ls. The results are those of the 5-d system. */
 QSLASH_API qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* midpoint,
                                          const double* source, int columns, qslash_result* results);
-/* Solves (matrix + shifts[k]) x_k = b for one column b, by multi-shift CG from a zero guess. The matrix must be a normal
- * one or the staggered S; the shifts, in any order, may not be negative. x and `results` have one column per shift.
- * tolerances[k] replaces the solver's relative tolerance, unless `tolerances` is NULL. A shift left with no tolerance at
- * all is carried along for as long as the others take; if no shift has one, the solver's relative tolerance holds. */
+/* Solves (matrix + shifts[k]) x_k = b for one column b, by multi-shift CG from a zero guess. The matrix must be a
+ * normal one or the staggered S; the shifts, in any order, may not be negative. x and `results` have one column per
+ * shift. tolerances[k] replaces the solver's relative tolerance, unless `tolerances` is NULL. A shift left with no
+ * tolerance at all is carried along for as long as the others take; if no shift has one, the solver's relative
+ * tolerance holds. */
 QSLASH_API qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double* b, int count,
                                               const double* shifts, const double* tolerances, qslash_result* results);
 /* Finds the `count` lowest eigenpairs of S^dagger S (staggered: of S), in rising order, each to

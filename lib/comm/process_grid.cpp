@@ -51,8 +51,8 @@ ProcessGrid::ProcessGrid(const Communicator& communicator, const Extents& lattic
                 "the process grid {} leaves an odd local extent in {} of the lattice {}", to_string(wanted), name,
                 to_string(global));
     }
-    require(volume(wanted) == 0 || volume(wanted) == comm.size(), "the process grid {} needs {} ranks, but there are {}",
-            to_string(wanted), volume(wanted), comm.size());
+    require(volume(wanted) == 0 || volume(wanted) == comm.size(),
+            "the process grid {} needs {} ranks, but there are {}", to_string(wanted), volume(wanted), comm.size());
     const auto grid = complete(global, wanted, 0, comm.size());
     require(grid.has_value(), "no process grid of {} ranks divides the lattice {} into even local extents", comm.size(),
             to_string(global));

@@ -1,0 +1,103 @@
+#include "handles.hpp"
+
+#include <cstdlib>
+
+using namespace qslash;
+
+namespace {
+
+thread_local std::string last_error;
+
+std::filesystem::path default_tune_cache() {
+    const char *cache = std::getenv("XDG_CACHE_HOME"), *home = std::getenv("HOME");
+    if (cache != nullptr && *cache != 0) return std::filesystem::path(cache) / "qslash";
+    return home != nullptr ? std::filesystem::path(home) / ".cache" / "qslash" : "";
+}
+
+LatticeOptions translate(const qslash_context_options& o) {
+    require(o.size == sizeof o, "the context's options were not set up by qslash_context_options_init");
+    require(unsigned(o.backend) <= QSLASH_BACKEND_GPU, "the backend, {}, is unknown", int(o.backend));
+    require(unsigned(o.simd) <= QSLASH_SIMD_AVX512, "the simd choice, {}, is unknown", int(o.simd));
+    require(unsigned(o.verbosity) <= QSLASH_DEBUG, "the verbosity, {}, is unknown", int(o.verbosity));
+    LatticeOptions result;
+    result.lattice = std::to_array(o.lattice);
+    result.grid = std::to_array(o.grid);
+    for (int mu = 0; mu < 4; ++mu) result.self_exchange[mu] = o.self_exchange[mu] != 0;
+    if (o.backend != QSLASH_BACKEND_AUTO) result.gpu = o.backend == QSLASH_BACKEND_GPU;
+    if (o.simd != QSLASH_SIMD_AUTO) result.simd = Target(o.simd - QSLASH_SIMD_PORTABLE);
+    result.device = o.device;
+    result.verbosity = Verbosity(o.verbosity);
+    result.tune = o.tune != 0;
+    result.profile = o.profile != 0;
+    result.tune_cache = o.tune_cache != nullptr ? o.tune_cache : default_tune_cache();
+    return result;
+}
+
+} // namespace
+
+qslash_status qslash::report_error() {
+    const Error error = current_error();
+    last_error = error.what();
+    return qslash_status(error.fault);
+}
+
+const char* qslash_last_error(void) { return last_error.c_str(); }
+const char* qslash_version(void) { return QS_VERSION; }
+
+void qslash_context_options_init(qslash_context_options* options) {
+    if (options == nullptr) return;
+    *options = {};
+    options->size = sizeof *options;
+    options->device = -1;
+    options->tune = 1;
+}
+
+qslash_status qslash_context_create(MPI_Comm comm, const qslash_context_options* options, qslash_context* context) {
+    return guarded([&] {
+        require(options != nullptr && context != nullptr, "an argument is NULL");
+        *context = nullptr;
+        *context = new qslash_context_s{std::make_shared<Lattice>(comm, translate(*options))};
+    });
+}
+
+qslash_status qslash_context_get_info(qslash_context context, qslash_context_info* info) {
+    return guarded(context, {info}, [&] {
+        const Lattice& lattice = *context->lattice;
+        *info = {};
+        std::ranges::copy(lattice.grid.global, info->lattice);
+        std::ranges::copy(lattice.grid.ranks, info->grid);
+        std::ranges::copy(lattice.grid.local, info->local);
+        std::ranges::copy(lattice.grid.origin, info->origin);
+        info->local_volume = volume(lattice.grid.local);
+        info->backend = lattice.backend.is_gpu() ? QSLASH_BACKEND_GPU : QSLASH_BACKEND_CPU;
+        lattice.backend.name().copy(info->device, sizeof info->device - 1);
+    });
+}
+
+qslash_status qslash_context_synchronize(qslash_context context) {
+    return guarded(context, {}, [&] { context->lattice->backend.synchronize(); });
+}
+
+qslash_status qslash_context_release_workspace(qslash_context context) {
+    return guarded(context, {}, [&] {
+        context->lattice->exchange.release();
+        context->lattice->backend.release_workspace();
+    });
+}
+
+qslash_status qslash_context_get_profile(qslash_context context, qslash_profile_entry* entries, int capacity,
+                                         int* count) {
+    return guarded(context, {count, capacity > 0 ? entries : static_cast<void*>(count)}, [&] {
+        std::vector<qslash_profile_entry> all;
+        if (const auto& profile = context->lattice->backend.profile)
+            for (const auto& [name, totals] : *profile) {
+                all.push_back({{}, totals.calls, totals.seconds, totals.bytes, totals.flops});
+                name.copy(all.back().name, sizeof all.back().name - 1);
+            }
+        std::ranges::sort(all, std::greater(), &qslash_profile_entry::seconds);
+        *count = int(all.size());
+        std::copy_n(all.begin(), std::min(capacity, *count), entries);
+    });
+}
+
+void qslash_context_destroy(qslash_context* context) { destroy(context); }

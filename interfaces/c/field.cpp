@@ -1,0 +1,57 @@
+#include "handles.hpp"
+
+using namespace qslash;
+
+namespace {
+
+std::string describe(const Layout& l) {
+    constexpr std::array<std::string_view, 3> sites = {"even", "odd", "all"};
+    return fmt::format("{} sites, {} precision, {} components, {} slices and {} columns", sites[int(l.sites)],
+                       precision_name[int(l.precision)], l.components, l.slices, l.columns);
+}
+
+} // namespace
+
+void qslash::require_layout(std::string_view role, const qslash_field_s& field, const Lattice& lattice,
+                            const Layout& wanted) {
+    require(field.lattice.get() == &lattice, "the {} field belongs to another context", role);
+    if (field.field.layout() != wanted)
+        fail(Fault::invalid_argument, "the {} field has {}, but needs {}", role, describe(field.field.layout()),
+             describe(wanted));
+}
+
+void qslash::require_apart(const Lattice& lattice, const double* out, std::size_t out_size, const double* in,
+                           std::size_t in_size) {
+    const std::less<> before;
+    require(!lattice.comm.any(before(out, in + in_size) && before(in, out + out_size)),
+            "the input and output arrays overlap");
+}
+
+qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int columns, qslash_precision precision,
+                                  qslash_field* field) {
+    return guarded(op, {field}, [&] {
+        *field = nullptr;
+        require(unsigned(sites) <= QSLASH_ALL_SITES, "the choice of sites, {}, is unknown", int(sites));
+        require(unsigned(precision) <= QSLASH_DOUBLE, "the precision, {}, is unknown", int(precision));
+        require(columns > 0, "the number of columns is {}; it must be positive", columns);
+        const Precision format =
+            precision == QSLASH_PRECISION_AUTO ? Precision::fp64 : Precision(precision - QSLASH_HALF);
+        const Field made(*op->lattice, op->dirac->layout().on(Sites(sites)).in(format).with_columns(columns));
+        made.zero();
+        *field = new qslash_field_s{{op->lattice}, made};
+    });
+}
+
+qslash_status qslash_field_load(qslash_field field, const double* data) {
+    return guarded(field, {data}, [&] { field->field.load(data); });
+}
+
+qslash_status qslash_field_store(qslash_field field, double* data) {
+    return guarded(field, {data}, [&] { field->field.store(data); });
+}
+
+qslash_status qslash_field_formula(qslash_field field, uint64_t seed) {
+    return guarded(field, {}, [&] { field->field.fill_formula(seed); });
+}
+
+void qslash_field_destroy(qslash_field* field) { destroy(field); }

@@ -1,0 +1,82 @@
+#include "handles.hpp"
+
+using namespace qslash;
+
+void qslash_action_init(qslash_action* action, qslash_action_kind kind) {
+    if (action != nullptr) *action = default_action(kind);
+}
+
+qslash_status qslash_operator_create(qslash_gauge gauge, const qslash_action* action, qslash_operator* op) {
+    return guarded(gauge, {action, op}, [&] {
+        *op = nullptr;
+        *op = new qslash_operator_s{*gauge, std::make_shared<Dirac>(*gauge->gauge, *action)};
+    });
+}
+
+qslash_status qslash_operator_update(qslash_operator op, const qslash_action* action) {
+    return guarded(op, {action}, [&] { op->dirac->update(*action); });
+}
+
+qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info* info) {
+    return guarded(op, {info}, [&] {
+        const Links& links = *op->dirac->blocks().hop.near;
+        *info = {op->dirac->layout().components, op->dirac->layout().slices, {}, links.temporal_gauge()};
+        for (int p = 0; p < 3; ++p) info->link_reals[p] = 2 * int(links.form(Precision(p)));
+    });
+}
+
+qslash_status qslash_operator_set_clover(qslash_operator op, const double* clover) {
+    return guarded(op, {}, [&] { op->dirac->set_clover(clover); });
+}
+
+qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2]) {
+    return guarded(op, {trace_log}, [&] {
+        const Action& action = op->dirac->action();
+        require(!is_staggered(action) && !is_domain_wall(action), "the {} action has no trace of log A", name(action));
+        std::ranges::copy(op->dirac->blocks().trace_log, trace_log);
+    });
+}
+
+qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fat, const double* lng) {
+    return guarded(op, {}, [&] { op->dirac->set_fat_links(fat, lng); });
+}
+
+qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, double* lng) {
+    return guarded(op, {fat, lng}, [&] {
+        const Hop& hop = op->dirac->blocks().hop;
+        require(hop.far != nullptr, "the {} action has no fat links", name(op->dirac->action()));
+        hop.near->store(fat);
+        hop.far->store(lng);
+    });
+}
+
+void qslash_operator_destroy(qslash_operator* op) { destroy(op); }
+
+qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, double* out, const double* in, int columns) {
+    return guarded(op, {out, in}, [&] {
+        Dirac& dirac = *op->dirac;
+        validate(dirac.action(), matrix);
+        require(columns > 0, "the number of columns is {}; it must be positive", columns);
+        // Copies to and from the host cost far more than the links do, so columns go one by one.
+        const Field source(*op->lattice, dirac.layout().on(input_sites(matrix)));
+        const Field result(*op->lattice, dirac.layout().on(output_sites(matrix)));
+        require_apart(*op->lattice, out, columns * source.host_size(), in, columns * source.host_size());
+        for (int k = 0; k < columns; ++k) {
+            source.load(in + k * source.host_size());
+            apply(dirac, matrix, result, source);
+            result.store(out + k * source.host_size());
+        }
+    });
+}
+
+qslash_status qslash_apply_field(qslash_operator op, qslash_matrix matrix, qslash_field out, qslash_field in) {
+    return guarded(op, {out, in}, [&] {
+        Dirac& dirac = *op->dirac;
+        validate(dirac.action(), matrix);
+        const Layout layout = dirac.layout().in(in->field.layout().precision).with_columns(in->field.columns());
+        require_layout("input", *in, *op->lattice, layout.on(input_sites(matrix)));
+        require_layout("output", *out, *op->lattice, layout.on(output_sites(matrix)));
+        require(out != in, "the input and output are the same field");
+        apply(dirac, matrix, out->field, in->field);
+    });
+}

@@ -1,0 +1,128 @@
+#include "handles.hpp"
+
+using namespace qslash;
+
+namespace {
+
+// Hands the results over, and fails if any column missed its tolerance.
+void conclude(const std::vector<qslash_result>& results, qslash_result* out) {
+    constexpr std::array<std::string_view, 4> why = {"", "reached the iteration limit", "stagnated", "was cancelled"};
+    if (out != nullptr) std::ranges::copy(results, out);
+    for (std::size_t k = 0; k < results.size(); ++k)
+        if (results[k].stop != QSLASH_CONVERGED)
+            fail(Fault::not_converged,
+                 "the solve did not converge: column {} {} after {} iterations, at a residual of {:.2e}", k,
+                 why[results[k].stop], results[k].iterations, results[k].residual);
+}
+
+std::size_t host_size(const qslash_solver_s& solver, const Layout& layout) {
+    return 2 * parities(layout.sites).size() * solver.lattice->geometry.sites * layout.slices * layout.components;
+}
+
+Preconditioner wrap_preconditioner(const qslash_operator_s& op, const qslash_solver_options& options) {
+    if (options.size != sizeof options || options.preconditioner == nullptr) return {};
+    return [lattice = op.lattice, options](const Field& out, const Field& in) {
+        qslash_field_s out_handle{{lattice}, out}, in_handle{{lattice}, in};
+        out.zero();
+        if (lattice->comm.any(options.preconditioner(options.user, &out_handle, &in_handle) != 0)) throw Cancelled{};
+    };
+}
+
+} // namespace
+
+void qslash_solver_options_init(qslash_solver_options* options) {
+    if (options == nullptr) return;
+    *options = {};
+    options->size = sizeof *options;
+    options->tolerance = 1e-10;
+    options->max_iterations = 100000;
+}
+
+qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_options* options, qslash_solver* solver) {
+    return guarded(op, {options, solver}, [&] {
+        *solver = nullptr;
+        *solver = new qslash_solver_s{
+            *op, std::make_shared<Solver>(*op->dirac, *options, wrap_preconditioner(*op, *options))};
+    });
+}
+
+qslash_status qslash_solve(qslash_solver solver, double* x, const double* b, int columns, qslash_result* results) {
+    return guarded(solver, {x, b}, [&] {
+        const std::size_t size = host_size(*solver, solver->solver->layout()), total = size * std::max(columns, 0);
+        require_apart(*solver->lattice, x, total, b, total);
+        conclude(solver->solver->solve({columns, [&](const Field& batch, int first) { batch.load(b + first * size); },
+                                        [&](const Field& batch, int first) { batch.load(x + first * size); },
+                                        [&](const Field& batch, int first) { batch.store(x + first * size); }}),
+                 results);
+    });
+}
+
+qslash_status qslash_solve_field(qslash_solver solver, qslash_field x, qslash_field b, qslash_result* results) {
+    return guarded(solver, {x, b}, [&] {
+        const Layout layout = solver->solver->layout().with_columns(b->field.columns());
+        require_layout("source", *b, *solver->lattice, layout);
+        require_layout("solution", *x, *solver->lattice, layout);
+        require(x != b, "the source and solution are the same field");
+        const auto from = [](const Field& field) {
+            return [&field](const Field& batch, int first) { copy(batch, field.columns(first, batch.columns())); };
+        };
+        const auto store = [&](const Field& batch, int first) {
+            copy(x->field.columns(first, batch.columns()), batch);
+        };
+        const auto outcome = solver->solver->solve({layout.columns, from(b->field), from(x->field), store});
+        solver->lattice->backend.synchronize();
+        conclude(outcome, results);
+    });
+}
+
+qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* midpoint, const double* source,
+                              int columns, qslash_result* results) {
+    return guarded(solver, {propagator, source}, [&] {
+        Lattice& lattice = *solver->lattice;
+        const Action& action = solver->dirac->action();
+        const qslash_solver_options& options = solver->solver->options();
+        require(is_domain_wall(action), "a four-dimensional solve needs a domain-wall action, not {}", name(action));
+        require(options.matrix.form == QSLASH_FULL && options.matrix.variant == QSLASH_PLAIN && options.use_guess == 0,
+                "a four-dimensional solve needs a solver for D, without use_guess");
+        require(midpoint == nullptr || action.ls % 2 == 0, "the mid-point field needs an even ls, not {}", action.ls);
+        const std::size_t size = host_size(*solver, {}), total = size * std::max(columns, 0);
+        require_apart(lattice, propagator, total, source, total);
+        const auto load = [&](const Field& batch, int first) {
+            const Field four(lattice, {.columns = batch.columns()});
+            four.load(source + first * size);
+            embed_source(action, solver->dirac->blocks().hop, batch, four);
+        };
+        const auto store = [&](const Field& batch, int first) {
+            const Field four(lattice, {.columns = batch.columns()});
+            join_chiralities(four, batch, 0, action.ls - 1);
+            four.store(propagator + first * size);
+            if (midpoint == nullptr) return;
+            join_chiralities(four, batch, action.ls / 2, action.ls / 2 - 1);
+            four.store(midpoint + first * size);
+        };
+        conclude(solver->solver->solve({columns, load, nullptr, store}), results);
+    });
+}
+
+qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double* b, int count, const double* shifts,
+                                   const double* tolerances, qslash_result* results) {
+    return guarded(solver, {x, b, shifts}, [&] {
+        require(count > 0 && count <= QSLASH_MAX_SHIFTS, "the count of shifts is {}; it must be from 1 to {}", count,
+                QSLASH_MAX_SHIFTS);
+        const std::size_t size = host_size(*solver, solver->solver->layout());
+        require_apart(*solver->lattice, x, count * size, b, size);
+        conclude(solver->solver->solve_shifted(x, b, {shifts, std::size_t(count)}, tolerances), results);
+    });
+}
+
+qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int count, double tolerance, double* values,
+                                            double* vectors) {
+    return guarded(solver, {values}, [&] { solver->solver->find_eigenpairs(count, tolerance, values, vectors); });
+}
+
+qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const double* vectors) {
+    return guarded(solver, {count > 0 ? vectors : static_cast<const void*>(solver)},
+                   [&] { solver->solver->set_eigenvectors(count, vectors); });
+}
+
+void qslash_solver_destroy(qslash_solver* solver) { destroy(solver); }

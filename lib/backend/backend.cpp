@@ -1,0 +1,43 @@
+#include "backend/backend.hpp"
+
+#include <cstdlib>
+#include <omp.h>
+#include <thread>
+
+namespace qslash {
+
+Memory Backend::allocate(std::size_t bytes) {
+    Memory memory = try_allocate(std::max<std::size_t>(bytes, 1));
+    if (comm.any(!memory))
+        fail(Fault::out_of_memory, "out of {} memory: {:.1f} MB more could not be had", is_gpu() ? "GPU" : "host",
+             1e-6 * double(bytes));
+    return memory;
+}
+
+void Backend::read_host(const void* host, std::size_t bytes, const std::function<void(void*)>& kernels) {
+    if (!is_gpu()) return kernels(const_cast<void*>(host));
+    const Memory copy = allocate(bytes);
+    upload(copy.get(), host, bytes);
+    kernels(copy.get());
+}
+
+void Backend::write_host(void* host, std::size_t bytes, const std::function<void(void*)>& kernels) {
+    if (!is_gpu()) return kernels(host);
+    const Memory copy = allocate(bytes);
+    kernels(copy.get());
+    download(host, copy.get(), bytes);
+}
+
+// Ranks that are not bound to cores would each start a thread on every core of the node.
+int Backend::host_threads() const {
+    if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+    return std::clamp(int(std::thread::hardware_concurrency()) / comm.node_size(), 1, omp_get_max_threads());
+}
+
+#ifndef QS_WITH_CUDA
+std::unique_ptr<Backend> make_cuda_backend(const Communicator&, int) {
+    fail(Fault::device, "no GPU can be used: this build of qslash has no CUDA back end");
+}
+#endif
+
+} // namespace qslash

@@ -1,0 +1,148 @@
+// Memory and kernel launches on one device or one set of CPU threads. Work is queued in order, and only `download`
+// and `synchronize` wait for it. Allocation is collective, so that all ranks fail together.
+#pragma once
+
+#include "backend/launch.hpp"
+#include "comm/communicator.hpp"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace qslash {
+
+using Memory = std::shared_ptr<char>;
+
+// What a launch adds to the profile.
+struct Cost {
+    std::string_view name;
+    double bytes = 0, flops = 0;
+};
+
+struct KernelTotals {
+    std::int64_t calls = 0;
+    double seconds = 0, bytes = 0, flops = 0;
+};
+
+class Backend {
+public:
+    Backend(const Communicator& communicator, Target kind) : comm(communicator), target(kind) {}
+    virtual ~Backend() = default;
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+
+    bool is_gpu() const { return target == Target::cuda; }
+    virtual std::string name() const = 0;
+    // Makes this the calling thread's device.
+    virtual void activate() {}
+
+    Memory allocate(std::size_t bytes);
+    virtual void release_workspace() {}
+    virtual void zero(void* to, std::size_t bytes) = 0;
+    virtual void upload(void* to, const void* host, std::size_t bytes) = 0;
+    virtual void download(void* host, const void* from, std::size_t bytes) = 0;
+    virtual void synchronize() {}
+
+    // Lets kernels read, or write, an array of the host's: in place on a CPU and through a copy on a GPU.
+    void read_host(const void* host, std::size_t bytes, const std::function<void(void*)>& kernels);
+    void write_host(void* host, std::size_t bytes, const std::function<void(void*)>& kernels);
+
+    // A GPU passes halos through pinned host memory, on a second stream. A copy out follows the work queued so far,
+    // and work queued after a copy in follows that copy.
+    virtual Memory allocate_pinned(std::size_t /*bytes*/) { return {}; }
+    virtual void begin_copy_out(void* /*pinned*/, const void* /*from*/, std::size_t /*bytes*/) {}
+    virtual void end_copy_out() {}
+    virtual void copy_in(void* /*to*/, const void* /*pinned*/, std::size_t /*bytes*/) {}
+
+    // Returns a function that makes the launches of `work` more cheaply, or null. `work` may not wait or allocate.
+    virtual std::function<void()> record(const std::function<void()>& /*work*/) { return {}; }
+    virtual double seconds(const std::function<void()>& work) = 0;
+    // Copies of the bins of a sum.
+    virtual int sum_replicas() const = 0;
+
+    template <class Kernel>
+    void launch(const Kernel& kernel, const Domain& domain, const Cost& cost) {
+        launch(kernel, domain, cost, Shape{.members = is_gpu() ? 1 : domain.slices});
+    }
+
+    template <class Kernel>
+    void launch(const Kernel& kernel, const Domain& domain, const Cost& cost, const Shape& shape) {
+        if (!profile) return start(kernel, domain, shape);
+        KernelTotals& totals = (*profile)[std::string(cost.name)];
+        totals.seconds += seconds([&] { start(kernel, domain, shape); });
+        totals.calls += 1;
+        totals.bytes += cost.bytes;
+        totals.flops += cost.flops;
+    }
+
+    // A launch that stays out of the profile.
+    template <class Kernel>
+    void start(const Kernel& kernel, const Domain& domain, const Shape& shape) {
+        if (domain.sites > 0) reverse_ = !reverse_;
+        const Launch launch{domain, shape, reverse_, stream_, threads_};
+        if (target == Target::portable) run<Target::portable>(kernel, launch);
+#ifdef __x86_64__
+        if (target == Target::avx2) run<Target::avx2>(kernel, launch);
+        if (target == Target::avx512) run<Target::avx512>(kernel, launch);
+#endif
+#ifdef QS_WITH_CUDA
+        if (target == Target::cuda) run<Target::cuda>(kernel, launch);
+#endif
+        check_launch();
+    }
+
+    const Communicator& comm;
+    const Target target;
+    std::optional<std::map<std::string, KernelTotals>> profile;
+
+protected:
+    // Null if there is not enough.
+    virtual Memory try_allocate(std::size_t bytes) = 0;
+    virtual void check_launch() {}
+
+    void* stream_ = nullptr;
+    int threads_ = host_threads();
+
+private:
+    int host_threads() const;
+    bool reverse_ = false;
+};
+
+// The best instruction set of this CPU.
+Target best_cpu_target();
+std::unique_ptr<Backend> make_cpu_backend(const Communicator& comm, Target target);
+// Not collective. A device of -1 is dealt out by the rank's place on its node.
+std::unique_ptr<Backend> make_cuda_backend(const Communicator& comm, int device);
+
+// A few plain values in back-end memory.
+template <class T>
+class Array {
+public:
+    Array(Backend& backend, std::size_t size)
+        : backend_(&backend), memory_(backend.allocate(size * sizeof(T))), size_(size) {
+        backend.zero(data(), size * sizeof(T));
+    }
+    Array(Backend& backend, const std::vector<T>& values) : Array(backend, values.size()) { write(values); }
+
+    T* data() const { return reinterpret_cast<T*>(memory_.get()); }
+    std::size_t size() const { return size_; }
+    void write(const std::vector<T>& values) const {
+        backend_->upload(data(), values.data(), values.size() * sizeof(T));
+    }
+    std::vector<T> read() const {
+        std::vector<T> values(size_);
+        backend_->download(values.data(), data(), size_ * sizeof(T));
+        return values;
+    }
+    // As a table with `width` entries for each column.
+    PerColumn<T> rows(int width = 1) const { return {data(), int(width * sizeof(T))}; }
+
+private:
+    Backend* backend_;
+    Memory memory_;
+    std::size_t size_;
+};
+
+} // namespace qslash

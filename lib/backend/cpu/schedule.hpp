@@ -1,0 +1,136 @@
+// Kernels on a CPU: an OpenMP thread takes one vector of sites at a time, for a chunk of the batch.
+#pragma once
+
+#include "backend/cpu/simd.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <omp.h>
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+// Something that each member of a team has.
+template <class T>
+struct Each {
+    QS_INLINE T& operator[](const Member& member) { return values[member.index]; }
+    T values[max_members];
+};
+
+template <class Real>
+struct Team {
+    using Index = Like<int, Real>;
+
+    int site; // of lane 0
+    int site_count, slices, size;
+    const Member* members;
+
+    // Lanes in the padding repeat the last site.
+    QS_INLINE Index sites() const {
+        const Index all = site + lane_numbers<Index>();
+        return all < site_count ? all : site_count - 1 + Index{};
+    }
+
+    template <class F>
+    QS_INLINE void each(F&& f) const {
+        for (int i = 0; i < size; ++i) f(members[i]);
+    }
+
+    // Calls f(component, at) for each component of each column, where at(slice) refers to that number in v.
+    template <int N, class F>
+    QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
+        for (int first = 0; first < size; first += slices)
+            for (int component = 0; component < N; ++component)
+                f(component, [&](int slice) QS_LAMBDA -> Complex<Real>& { return v.values[first + slice][component]; });
+    }
+
+    // A vector always holds the same sites, so its lanes may be added in floating point.
+    QS_INLINE void accumulate(const SumView& sums, int column, int k, Real term) const {
+        double total = 0;
+        if constexpr (lanes<Real> == 1) {
+            total = term;
+        } else {
+            if (site + lanes < Real >> site_count)
+                term = select(site + lane_numbers<Index>() < site_count, term, Real{});
+            total = add_lanes(term);
+        }
+        const Limbs limbs(total);
+        std::int64_t* bins = sums.of(column, k, omp_get_thread_num()) + limbs.bin;
+        for (int i = 0; i < 3; ++i) bins[i] += limbs.limb[i];
+    }
+
+private:
+    template <class V>
+    static QS_INLINE double add_lanes(const V& v) {
+        if constexpr (lanes<V> == 1) {
+            return v;
+        } else {
+            Simd<Scalar<V>, lanes<V> / 2> halves[2];
+            memcpy(halves, &v, sizeof v);
+            return add_lanes(halves[0] + halves[1]);
+        }
+    }
+};
+
+// *slot = max(*slot, value), for values that are not negative. NaN counts as infinity.
+QS_INLINE void raise_to(double* slot, double value) {
+    if (std::isnan(value)) value = INFINITY;
+    const std::atomic_ref<double> shared(*slot);
+    for (double seen = shared.load(); value > seen && !shared.compare_exchange_weak(seen, value);) {
+    }
+}
+
+// Propagators decay into denormal numbers, which are very slow. The caller's mode comes back afterwards.
+struct FlushDenormals {
+#ifdef __x86_64__
+    FlushDenormals() { _mm_setcsr(saved | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON | _MM_MASK_MASK); }
+    ~FlushDenormals() { _mm_setcsr(saved); }
+    unsigned saved = _mm_getcsr();
+#endif
+};
+
+// Calls body(args, team) until the launch's domain is covered.
+template <class Real, auto body, class Args>
+void for_each(const Args& args, const Launch& launch) {
+    const Domain& domain = launch.domain;
+    const int vectors = (domain.sites + lanes<Real> - 1) / lanes<Real>;
+    const int chunk = std::max(1, launch.shape.members / domain.slices); // columns in a team
+    // Work comes in pieces of a time slice: a few of them for each thread, and small enough to stay in cache while
+    // all the columns pass over them.
+    const int pieces = std::max({launch.shape.slabs, (4 * launch.threads + domain.nt - 1) / domain.nt,
+                                 domain.nt == 1 && domain.columns > chunk ? vectors / 16 : 1});
+#pragma omp parallel num_threads(launch.threads)
+    {
+        [[maybe_unused]] const FlushDenormals flush;
+        Member members[max_members];
+#pragma omp for schedule(static) nowait
+        for (int item = 0; item < pieces * domain.nt; ++item) {
+            const std::int64_t piece = item % domain.nt * pieces + item / domain.nt;
+            const int begin = int(piece * vectors / (pieces * domain.nt));
+            const int end = int((piece + 1) * vectors / (pieces * domain.nt));
+            for (int column = 0; column < domain.columns;) {
+                int size = 0;
+                for (; column < domain.columns && size < chunk * domain.slices; ++column) {
+                    if (domain.skip && *domain.skip.of(column) != 0) continue;
+                    for (int slice = 0; slice < domain.slices; ++slice, ++size) members[size] = {column, slice, size};
+                }
+                for (int v = begin; v < end && size > 0; ++v)
+                    body(args, Team<Real>{v * lanes<Real>, domain.sites, domain.slices, size, members});
+            }
+        }
+    }
+}
+
+// Empties each column's sums, and calls body(args, column, totals).
+template <auto body, class Args>
+void for_each_column(const Args& args, const SumView& sums, const Launch& launch) {
+    for (int column = 0; column < launch.domain.columns; ++column) {
+        double totals[SumView::max_count] = {};
+        for (int k = 0; k < sums.count; ++k)
+            for (int bin = 0; bin < SumView::bins; ++bin) totals[k] += bin_value(take_bin(sums, column, k, bin), bin);
+        body(args, column, totals);
+    }
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

@@ -1,0 +1,173 @@
+#include "backend/backend.hpp"
+#include "backend/parallel_copy.hpp"
+
+#include <cuda_runtime_api.h>
+
+namespace qslash {
+namespace {
+
+void check(cudaError_t status) {
+    if (status == cudaSuccess) return;
+    cudaGetLastError(); // or the host's next check would find it
+    fail(Fault::device, "CUDA: {}", cudaGetErrorString(status));
+}
+
+// Owns a handle of the CUDA runtime.
+template <class Handle, cudaError_t (*destroy)(Handle)>
+struct Owned {
+    Owned() = default;
+    Owned(const Owned&) = delete;
+    Owned& operator=(const Owned&) = delete;
+    ~Owned() {
+        if (handle != nullptr) destroy(handle);
+    }
+    operator Handle() const { return handle; }
+    Handle handle = nullptr;
+};
+using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+
+class CudaBackend final : public Backend {
+public:
+    CudaBackend(const Communicator& communicator, int device) : Backend(communicator, Target::cuda), device_(device) {
+        check(cudaSetDevice(device));
+        cudaDeviceProp properties{};
+        check(cudaGetDeviceProperties(&properties, device));
+        name_ = properties.name;
+        if (10 * properties.major + properties.minor < QS_LOWEST_CUDA_ARCH)
+            fail(Fault::device, "the GPU {} has compute capability {}.{}; see the build option gpu_arch", name_,
+                 properties.major, properties.minor);
+        for (Stream* stream : {&main_, &halo_})
+            check(cudaStreamCreateWithFlags(&stream->handle, cudaStreamNonBlocking));
+        for (Event* event : {&begun_, &ended_}) check(cudaEventCreate(&event->handle));
+        check(cudaEventCreateWithFlags(&ordered_.handle, cudaEventDisableTiming));
+        for (Event& event : moved_) check(cudaEventCreateWithFlags(&event.handle, cudaEventDisableTiming));
+        stream_ = main_.handle;
+
+        // A pool of our own keeps freed memory for the next solve, and leaves the host's pool as it is.
+        cudaMemPoolProps pool{};
+        pool.allocType = cudaMemAllocationTypePinned;
+        pool.location.type = cudaMemLocationTypeDevice;
+        pool.location.id = device;
+        check(cudaMemPoolCreate(&pool_.handle, &pool));
+        std::uint64_t keep = UINT64_MAX;
+        check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep));
+    }
+    ~CudaBackend() override { cudaStreamSynchronize(main_); }
+
+    std::string name() const override { return name_; }
+    void activate() override { check(cudaSetDevice(device_)); }
+    void synchronize() override { check(cudaStreamSynchronize(main_)); }
+    void release_workspace() override {
+        synchronize();
+        check(cudaMemPoolTrimTo(pool_, 0));
+    }
+    void zero(void* to, std::size_t bytes) override { check(cudaMemsetAsync(to, 0, bytes, main_)); }
+
+    // Large arrays pass through a ring of pinned pieces: threads fill one while the link moves another.
+    void upload(void* to, const void* host, std::size_t bytes) override {
+        if (bytes < small) return check(cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, main_));
+        for (std::size_t at = 0; at < bytes; at += piece) {
+            const std::size_t size = std::min(piece, bytes - at);
+            check(cudaEventSynchronize(moved(at)));
+            parallel_copy(ring(at), static_cast<const char*>(host) + at, size, threads_);
+            check(cudaMemcpyAsync(static_cast<char*>(to) + at, ring(at), size, cudaMemcpyHostToDevice, main_));
+            check(cudaEventRecord(moved(at), main_));
+        }
+    }
+
+    void download(void* host, const void* from, std::size_t bytes) override {
+        for (std::size_t at = 0, asked = 0; at < bytes; at += piece) {
+            for (; asked < std::min(bytes, at + pieces * piece); asked += piece) {
+                check(cudaMemcpyAsync(ring(asked), static_cast<const char*>(from) + asked,
+                                      std::min(piece, bytes - asked), cudaMemcpyDeviceToHost, main_));
+                check(cudaEventRecord(moved(asked), main_));
+            }
+            check(cudaEventSynchronize(moved(at)));
+            parallel_copy(static_cast<char*>(host) + at, ring(at), std::min(piece, bytes - at), threads_);
+        }
+    }
+
+    Memory allocate_pinned(std::size_t bytes) override {
+        void* memory = nullptr;
+        check(cudaMallocHost(&memory, bytes));
+        return {static_cast<char*>(memory), cudaFreeHost};
+    }
+    void begin_copy_out(void* pinned, const void* from, std::size_t bytes) override {
+        order(main_, halo_);
+        check(cudaMemcpyAsync(pinned, from, bytes, cudaMemcpyDeviceToHost, halo_));
+    }
+    void end_copy_out() override { check(cudaStreamSynchronize(halo_)); }
+    void copy_in(void* to, const void* pinned, std::size_t bytes) override {
+        check(cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, halo_));
+        order(halo_, main_);
+    }
+
+    std::function<void()> record(const std::function<void()>& work) override {
+        Owned<cudaGraph_t, cudaGraphDestroy> graph;
+        check(cudaStreamBeginCapture(main_, cudaStreamCaptureModeThreadLocal));
+        try {
+            work();
+        } catch (...) {
+            cudaStreamEndCapture(main_, &graph.handle);
+            throw;
+        }
+        check(cudaStreamEndCapture(main_, &graph.handle));
+        const auto ready = std::make_shared<Owned<cudaGraphExec_t, cudaGraphExecDestroy>>();
+        check(cudaGraphInstantiate(&ready->handle, graph, 0));
+        return [this, ready] { check(cudaGraphLaunch(*ready, main_)); };
+    }
+
+    double seconds(const std::function<void()>& work) override {
+        check(cudaEventRecord(begun_, main_));
+        work();
+        check(cudaEventRecord(ended_, main_));
+        check(cudaEventSynchronize(ended_));
+        float milliseconds = 0;
+        check(cudaEventElapsedTime(&milliseconds, begun_, ended_));
+        return 1e-3 * milliseconds;
+    }
+    int sum_replicas() const override { return 16; }
+
+private:
+    static constexpr std::size_t small = 1 << 16, piece = 1 << 22, pieces = 4;
+
+    Memory try_allocate(std::size_t bytes) override {
+        void* memory = nullptr;
+        if (cudaMallocFromPoolAsync(&memory, bytes, pool_, main_) != cudaSuccess) {
+            cudaGetLastError();
+            return {};
+        }
+        return {static_cast<char*>(memory), [this](char* p) { cudaFreeAsync(p, main_); }};
+    }
+    void check_launch() override { check(cudaGetLastError()); }
+
+    void order(cudaStream_t first, cudaStream_t second) {
+        check(cudaEventRecord(ordered_, first));
+        check(cudaStreamWaitEvent(second, ordered_));
+    }
+    char* ring(std::size_t at) {
+        if (!ring_) ring_ = allocate_pinned(pieces * piece);
+        return ring_.get() + at % (pieces * piece);
+    }
+    cudaEvent_t moved(std::size_t at) const { return moved_[at / piece % pieces]; }
+
+    int device_;
+    std::string name_;
+    Stream main_, halo_;
+    Event begun_, ended_, ordered_, moved_[pieces];
+    Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+    Memory ring_;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> make_cuda_backend(const Communicator& comm, int device) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess) fail(Fault::device, "no GPU can be used: {}", cudaGetErrorString(status));
+    require(device >= -1 && device < count, "there is no CUDA device {}: this node has {}", device, count);
+    return std::make_unique<CudaBackend>(comm, device >= 0 ? device : comm.node_rank() % count);
+}
+
+} // namespace qslash

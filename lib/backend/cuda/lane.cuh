@@ -1,0 +1,76 @@
+// A GPU thread has one site, so every "vector" is a scalar. Records lie in blocks of 32 sites, in 16-byte chunks
+// followed by at most one chunk of 8 bytes and one of 4, so that a warp reads whole cache lines.
+#pragma once
+
+#include "backend/launch.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+inline constexpr Target this_target = Target::cuda;
+
+template <class T>
+using Native = T;
+template <class V>
+using Scalar = V;
+template <class T, class V>
+using Like = T;
+
+template <class T, class V>
+QS_INLINE T convert(V v) {
+    return T(v);
+}
+QS_INLINE bool any(bool mask) { return mask; }
+QS_INLINE bool all(bool mask) { return mask; }
+template <class V>
+QS_INLINE V select(bool mask, V a, V b) {
+    return mask ? a : b;
+}
+template <class V>
+QS_INLINE V larger(V a, V b) {
+    return max(a, b);
+}
+template <class V>
+QS_INLINE V magnitude(V v) {
+    return fabs(v);
+}
+QS_INLINE int divide(int n, const Divisor& d) { return (__umulhi(n, d.multiplier) + n) >> d.shift; }
+
+// The low or high 16 bits of a word under the high 16 bits of `top`, and the reverse.
+template <bool high>
+QS_INLINE unsigned with_top(unsigned word, unsigned top) {
+    return __byte_perm(word, top, high ? 0x7632 : 0x7610);
+}
+QS_INLINE unsigned low_halves(unsigned low, unsigned high) { return __byte_perm(low, high, 0x5410); }
+
+using Route = int;
+
+// Calls move(type, offset in the record, offset in memory) for each chunk of a site's record.
+template <int bytes, class F>
+QS_INLINE void for_each_chunk(int block_stride, unsigned site, F move) {
+    const std::size_t block = std::size_t(site / 32) * unsigned(block_stride);
+    const unsigned lane = site % 32;
+    QS_UNROLL
+    for (int at = 0; at + 16 <= bytes; at += 16) move(uint4{}, at, block + 16 * lane + 32 * at);
+    if constexpr (bytes % 16 >= 8) move(uint2{}, bytes / 16 * 16, block + 8 * lane + 32 * (bytes / 16 * 16));
+    if constexpr (bytes % 8 == 4) move(0U, bytes - 4, block + 4 * lane + 32 * (bytes - 4));
+}
+
+template <int K, class Word>
+QS_INLINE void read_words(Word (&words)[K], const char* blocks, int block_stride, int site) {
+    for_each_chunk<sizeof words>(block_stride, site, [&](auto chunk, int at, std::size_t offset) {
+        chunk = *reinterpret_cast<const decltype(chunk)*>(blocks + offset);
+        memcpy(&words[at / sizeof(Word)], &chunk, sizeof chunk);
+    });
+}
+
+template <int K, class Word>
+QS_INLINE void write_words(const Word (&words)[K], char* blocks, int block_stride, int site) {
+    for_each_chunk<sizeof words>(block_stride, site, [&](auto chunk, int at, std::size_t offset) {
+        memcpy(&chunk, &words[at / sizeof(Word)], sizeof chunk);
+        *reinterpret_cast<decltype(chunk)*>(blocks + offset) = chunk;
+    });
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

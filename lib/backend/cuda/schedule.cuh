@@ -1,0 +1,175 @@
+// Kernels on a GPU: one thread for each site of each member of the batch. In a block, x runs over a group of
+// consecutive sites, y over members and z over the groups of a tile.
+#pragma once
+
+#include "backend/cuda/lane.cuh"
+
+#include <algorithm>
+#include <bit>
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+// Something that each member of a team has.
+template <class T>
+struct Each {
+    QS_INLINE T& operator[](const Member&) { return value; }
+    T value;
+};
+
+// Complex numbers between the rows of shared memory. The offset keeps two groups of 8 lanes in different banks.
+QS_FN int shared_row(int threads) { return (threads + 15) / 16 * 16 + 8; }
+
+template <class Real>
+struct Team {
+    using Index = int;
+
+    int site, slices;
+    Member member;
+
+    QS_INLINE int sites() const { return site; }
+
+    template <class F>
+    QS_INLINE void each(F&& f) const {
+        f(member);
+    }
+
+    // Calls f(component, at) for each component of each column, where at(slice) refers to that number in v. The
+    // threads of a site's slices share out the components. Barriers do not wait for threads that have returned.
+    template <int N, class F>
+    QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
+        extern __shared__ uint4 shared[];
+        const int row = shared_row(blockDim.x * blockDim.y * blockDim.z), step = blockDim.x;
+        auto* mine =
+            reinterpret_cast<Complex<Real>*>(shared) + threadIdx.x + step * (threadIdx.y + blockDim.y * threadIdx.z);
+        QS_UNROLL
+        for (int component = 0; component < N; ++component) mine[component * row] = v.value[component];
+        __syncthreads();
+        for (int component = member.slice; component < N; component += slices) {
+            Complex<Real>* first = mine + component * row - member.slice * step;
+            f(component, [=](int slice) -> Complex<Real>& { return first[slice * step]; });
+        }
+        __syncthreads();
+        QS_UNROLL
+        for (int component = 0; component < N; ++component) v.value[component] = mine[component * row];
+    }
+
+    // Lanes whose terms go to the same bins add their limbs first.
+    QS_INLINE void accumulate(const SumView& sums, int column, int k, Real term) const {
+        const Limbs limbs(term);
+        const unsigned peers = __match_any_sync(__activemask(), column * SumView::bins + limbs.bin);
+        unsigned lane;
+        asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+        const int replica = (site / 32) & (sums.replicas - 1);
+        auto* bins = reinterpret_cast<unsigned long long*>(sums.of(column, k, replica) + limbs.bin);
+        QS_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const std::int64_t total = __reduce_add_sync(peers, limbs.limb[i]);
+            if (lane == 31 - __clz(peers) && total != 0) atomicAdd(bins + i, total);
+        }
+    }
+};
+
+// *slot = max(*slot, value), for values that are not negative. NaN counts as infinity.
+QS_INLINE void raise_to(double* slot, double value) {
+    if (isnan(value)) value = INFINITY;
+    if (value > __ldcg(slot)) atomicMax(reinterpret_cast<long long*>(slot), __double_as_longlong(value));
+}
+
+// A Domain and a Shape, as the numbers that take a thread to its site.
+struct Tiling {
+    int plane, nz, nt, members;
+    int groups_bits, z_bits, t_bits;
+    Divisor chunks, slab, slices;
+    bool reverse;
+    PerColumn<int> skip;
+    const int* list;
+};
+
+template <class Real, auto body, class Args>
+__global__ __launch_bounds__(max_block_threads(sizeof(Real))) void site_kernel(const __grid_constant__ Args args,
+                                                                               const Tiling tiling) {
+    const int bx = tiling.reverse ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+    const int by = tiling.reverse ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
+    const int bz = tiling.reverse ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
+    const int in_plane = divide(bx, tiling.chunks), in_t = divide(by, tiling.slab);
+    const int in_z = by + (bz - in_t) * tiling.slab.value;
+    int digits = threadIdx.z;
+    const auto refine = [&](int tile, int bits) {
+        const int position = (tile << bits) + (digits & ((1 << bits) - 1));
+        digits >>= bits;
+        return position;
+    };
+    const int xy = refine(in_plane, tiling.groups_bits) * blockDim.x + threadIdx.x;
+    const int z = refine(in_z, tiling.z_bits), t = refine(in_t, tiling.t_bits);
+    const int member = (bx - in_plane * tiling.chunks.value) * blockDim.y + threadIdx.y;
+    if (xy >= tiling.plane || z >= tiling.nz || t >= tiling.nt || member >= tiling.members) return;
+
+    const int column = divide(member, tiling.slices), slices = tiling.slices.value;
+    if (tiling.skip && *tiling.skip.of(column) != 0) return;
+    const int site = xy + tiling.plane * (z + tiling.nz * t);
+    body(args, Team<Real>{tiling.list ? tiling.list[site] : site, slices, {column, member - column * slices}});
+}
+
+// Calls body(args, team) until the launch's domain is covered.
+template <class Real, auto body, class Args>
+void for_each(const Args& args, const Launch& launch) {
+    const Domain& domain = launch.domain;
+    const Shape& shape = launch.shape;
+    const auto count = [](int total, int each) { return (total + each - 1) / each; };
+    const auto bits = [](int n) { return std::countr_zero(unsigned(n)); };
+    const bool tiled = shape.tile_z * shape.tile_t * shape.slabs > 1;
+    const int nz = tiled ? domain.nz : 1, nt = tiled ? domain.nt : 1;
+    const int plane = domain.list ? domain.listed : domain.sites / (nz * nt), members = domain.slices * domain.columns;
+    if (plane == 0) return;
+
+    const int chunks = count(members, shape.members), slab = count(count(nz, shape.tile_z), shape.slabs);
+    const Tiling tiling{plane,
+                        nz,
+                        nt,
+                        members,
+                        bits(shape.groups),
+                        bits(shape.tile_z),
+                        bits(shape.tile_t),
+                        chunks,
+                        slab,
+                        domain.slices,
+                        launch.reverse,
+                        domain.skip,
+                        domain.list};
+    const dim3 block(shape.lanes, shape.members, shape.groups * shape.tile_z * shape.tile_t);
+    const dim3 grid(chunks * count(plane, shape.lanes * shape.groups), slab * count(nt, shape.tile_t), shape.slabs);
+    const int exchanged = domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row(block.x * block.y * block.z) : 0;
+    const int shared = std::max(exchanged, 1024 * shape.shared_kb);
+    constexpr auto kernel = site_kernel<Real, body, Args>;
+    if (shared > 48 * 1024) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
+    kernel<<<grid, block, shared, cudaStream_t(launch.stream)>>>(args, tiling);
+}
+
+// A block for each column, and in it a thread for each bin of each sum.
+template <auto body, class Args>
+__global__ void column_kernel(const __grid_constant__ Args args, const SumView sums) {
+    static_assert(SumView::bins == 3 * 32);
+    __shared__ double of_warp[SumView::max_count][3];
+    const int column = blockIdx.x, k = threadIdx.y, bin = threadIdx.x;
+    double value = bin_value(take_bin(sums, column, k, bin), bin);
+    for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+    if (bin % 32 == 0) of_warp[k][bin / 32] = value;
+    __syncthreads();
+    if (bin != 0 || k != 0) return;
+    double totals[SumView::max_count];
+    QS_UNROLL
+    for (int i = 0; i < SumView::max_count; ++i)
+        totals[i] = i < sums.count ? of_warp[i][0] + of_warp[i][1] + of_warp[i][2] : 0;
+    body(args, column, totals);
+}
+
+// Empties each column's sums, and calls body(args, column, totals).
+template <auto body, class Args>
+void for_each_column(const Args& args, const SumView& sums, const Launch& launch) {
+    const dim3 block(SumView::bins, sums.count);
+    column_kernel<body><<<launch.domain.columns, block, 0, cudaStream_t(launch.stream)>>>(args, sums);
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

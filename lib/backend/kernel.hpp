@@ -1,0 +1,110 @@
+// The first include of every *.kernels.cpp file. It gives per-site code the same few tools on every target:
+//
+//   Simd<T, n>, Team, for_each     a team is the sites and batch members that one thread works on
+//   Route, read_words, write_words the records of a field
+//   accumulate, for_each_column    sums
+//
+// Kernel code lives in the inline namespace QS_TARGET, so that the builds for different targets do not collide.
+#pragma once
+
+#include "backend/launch.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+namespace qslash {
+
+// One vector of a batch.
+struct Member {
+    int column = 0, slice = 0;
+    int index = 0; // within its team
+};
+
+template <class To, class From>
+QS_FN To bits_as(const From& from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+// A double as three signed limbs, for three consecutive bins of a sum.
+struct Limbs {
+    QS_FN explicit Limbs(double value) {
+        constexpr int width = SumView::limb_bits;
+        constexpr std::uint64_t mask = (1 << width) - 1, one = std::uint64_t(1) << 52;
+        const auto bits = bits_as<std::uint64_t>(value);
+        const int exponent = int(bits >> 52) & 0x7ff, shift = exponent % width, sign = value < 0 ? -1 : 1;
+        const std::uint64_t mantissa = exponent == 0 ? 0 : (bits & (one - 1)) | one;
+        bin = exponent == 0x7ff ? SumView::not_finite - 2 : exponent / width;
+        limb[0] = sign * int((mantissa << shift) & mask);
+        limb[1] = sign * int((mantissa >> (width - shift)) & mask);
+        limb[2] = exponent == 0x7ff ? 1 : sign * int(mantissa >> (2 * width - shift));
+    }
+    int bin, limb[3];
+};
+
+// Empties one bin of every replica.
+QS_FN std::int64_t take_bin(const SumView& sums, int column, int k, int bin) {
+    std::int64_t* first = sums.of(column, k) + bin;
+    std::int64_t total = 0, used = 0;
+    for (int r = 0; r < sums.replicas; ++r) {
+        total += first[r * SumView::bins];
+        used |= first[r * SumView::bins];
+    }
+    for (int r = 0; used != 0 && r < sums.replicas; ++r) first[r * SumView::bins] = 0;
+    return total;
+}
+
+QS_FN double bin_value(std::int64_t total, int bin) {
+    if (total == 0) return 0;
+    return bin == SumView::not_finite ? double(NAN) : ldexp(double(total), bin * SumView::limb_bits - 1075);
+}
+
+} // namespace qslash
+
+#ifdef __CUDACC__
+#include "backend/cuda/schedule.cuh"
+#else
+#include "backend/cpu/schedule.hpp"
+#endif
+
+namespace qslash {
+
+template <Target target, class Kernel>
+void run(const Kernel& kernel, const Launch& launch) {
+    execute(kernel, launch);
+}
+
+inline namespace QS_TARGET {
+
+template <class Real>
+QS_INLINE Real splat(Scalar<Real> value) {
+    return value - Real{};
+}
+
+template <class Real>
+QS_INLINE Real splat(const Number& number) {
+    if constexpr (sizeof(Scalar<Real>) == 8)
+        return splat<Real>(number.fp64);
+    else
+        return splat<Real>(number.fp32);
+}
+
+template <class Real, class T>
+QS_INLINE Complex<Real> splat(const Complex<T>& z) {
+    return {splat<Real>(Scalar<Real>(z.re)), splat<Real>(Scalar<Real>(z.im))};
+}
+
+// Calls f.operator()<v>() for the v among the listed values that equals a run-time value.
+template <auto... values, class T, class F>
+void with_constant(T value, F&& f) {
+    (void)((value == values && (f.template operator()<values>(), true)) || ...);
+}
+
+} // namespace QS_TARGET
+} // namespace qslash
+
+// Makes a kernel's `execute` overload callable from host code.
+#define QS_EXPORT_KERNEL(Kernel) template void qslash::run<qslash::this_target>(const Kernel&, const qslash::Launch&)

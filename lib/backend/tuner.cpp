@@ -1,0 +1,167 @@
+#include "backend/tuner.hpp"
+
+#include "build_id.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <sstream>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace qslash {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, lanes, members, groups, tile_z, tile_t, slabs, shared_kb)
+
+namespace {
+
+// A solve meets up to about six kernels.
+constexpr double seconds_per_kernel = 0.1;
+
+} // namespace
+
+// The shapes that a domain can have.
+class Tuner::Space {
+public:
+    struct Axis {
+        int Shape::*member;
+        std::vector<int> values;
+    };
+
+    Space(bool gpu, const Domain& domain, int real_bytes) : gpu_(gpu), max_threads_(max_block_threads(real_bytes)) {
+        const int unit = gpu && !domain.coupled ? 1 : domain.slices, total = domain.slices * domain.columns;
+        std::vector<int> members = {unit};
+        for (int n = 2 * unit; n <= std::min(total, 24); n += unit)
+            if (total % n == 0 || n == total / 2 + 1 || (n % 4 == 0 && total > 12)) members.push_back(n);
+        const bool tiled = domain.list == nullptr && domain.nz * domain.nt < 1 << 15;
+        const auto up_to = [&](int limit, std::vector<int> values) {
+            std::erase_if(values, [&](int n) { return n > (tiled ? limit : 1); });
+            return values;
+        };
+        axes = {{&Shape::slabs, up_to(domain.nz, {1, 2, 4, 8, 16})}, {&Shape::members, members}};
+        if (gpu)
+            axes.insert(axes.end(), {{&Shape::lanes, {4, 8, 16, 32}},
+                                     {&Shape::groups, {1, 2, 4, 8, 16}},
+                                     {&Shape::tile_z, up_to(domain.nz, {1, 2, 4})},
+                                     {&Shape::tile_t, up_to(domain.nt, {1, 2, 4})},
+                                     {&Shape::shared_kb, {0, 32, 64}}});
+        initial.members = gpu && !domain.coupled
+                              ? *std::ranges::find_if(members.rbegin(), members.rend(), [](int n) { return n <= 4; })
+                              : members.back();
+        while (gpu && threads(initial) > 256) (initial.groups > 1 ? initial.groups : initial.lanes) /= 2;
+    }
+
+    // The shapes one step from `from` along an axis: with the block growing or shrinking, and with its size kept.
+    std::vector<Shape> steps(const Shape& from, const Axis& axis) const {
+        std::vector<Shape> shapes;
+        for (const int value : axis.values) {
+            Shape shape = from;
+            shape.*axis.member = value;
+            shapes.push_back(shape);
+            if (!gpu_ || axis.member == &Shape::groups) continue;
+            while (threads(shape) > threads(from) && shape.groups > 1) shape.groups /= 2;
+            while (threads(shape) > threads(from) && shape.lanes > 8 && axis.member != &Shape::lanes) shape.lanes /= 2;
+            while (2 * threads(shape) <= threads(from)) shape.groups *= 2;
+            shapes.push_back(shape);
+        }
+        std::erase_if(shapes, [&](const Shape& shape) { return !contains(shape); });
+        return shapes;
+    }
+
+    bool contains(const Shape& shape) const {
+        const auto listed = [&](const Axis& axis) { return std::ranges::count(axis.values, shape.*axis.member) > 0; };
+        return std::ranges::all_of(axes, listed) &&
+               (!gpu_ || (threads(shape) <= max_threads_ && shape.groups * shape.tile_z * shape.tile_t <= 64));
+    }
+
+    std::vector<Axis> axes;
+    Shape initial;
+
+private:
+    static int threads(const Shape& s) { return s.lanes * s.members * s.groups * s.tile_z * s.tile_t; }
+    bool gpu_;
+    int max_threads_;
+};
+
+Tuner::Tuner(Backend& backend, bool enabled, std::filesystem::path folder, bool verbose)
+    : backend_(backend), enabled_(enabled), verbose_(verbose), folder_(std::move(folder)) {}
+
+Shape Tuner::shape(const std::string& kernel, const Domain& domain, int real_bytes,
+                   const std::function<Trial()>& prepare) {
+    if (const auto found = known_.find(kernel); found != known_.end()) return found->second;
+    const Space space(backend_.is_gpu(), domain, real_bytes);
+    if (!enabled_ || !prepare) return known_[kernel] = space.initial;
+
+    const std::string key = fmt::format("{}; build {}; {}", backend_.name(), build_id, kernel);
+    if (const auto shape = recall(key, space)) return known_[kernel] = *shape;
+    Shape best = space.initial;
+    try {
+        best = search(space, prepare());
+        remember(key, best);
+    } catch (const Error& error) {
+        if (error.fault != Fault::out_of_memory) throw; // with no room for trial output, the first guess will do
+    }
+    if (verbose_) fmt::print(stderr, "qslash: tuned {}: {}\n", kernel, nlohmann::json(best).dump());
+    return known_[kernel] = best;
+}
+
+// Improves one axis at a time, until nothing helps or the time is spent.
+Shape Tuner::search(const Space& space, const Trial& trial) {
+    double spent = 0;
+    const auto time = [&](const Shape& shape, int repeats) {
+        const double seconds = backend_.comm.max(backend_.seconds([&] {
+            for (int i = 0; i < repeats; ++i) trial(shape);
+        }));
+        spent += seconds;
+        return seconds / repeats;
+    };
+    Shape best = space.initial;
+    if (time(best, 1) > seconds_per_kernel / 2) return best;
+    spent = 0; // the first launch also loads the kernel and touches the output
+    const int repeats = std::clamp(int(6e-4 / (time(best, 1) + 1e-9)), 2, 50);
+    double best_time = time(best, repeats);
+    std::vector<Shape> tried = {best};
+    for (std::size_t before = 0; before != tried.size();) {
+        before = tried.size();
+        for (const auto& axis : space.axes)
+            for (const Shape& shape : space.steps(best, axis)) {
+                if (spent + repeats * best_time > seconds_per_kernel) return best;
+                if (std::ranges::count(tried, shape) > 0) continue;
+                tried.push_back(shape);
+                const double seconds = time(shape, repeats);
+                if (seconds < 0.995 * best_time) std::tie(best, best_time) = std::pair(shape, seconds);
+            }
+    }
+    return best;
+}
+
+std::filesystem::path Tuner::path(const std::string& key) const {
+    return folder_ / fmt::format("{:016x}.json", XXH3_64bits(key.data(), key.size()));
+}
+
+std::optional<Shape> Tuner::recall(const std::string& key, const Space& space) const {
+    std::string text;
+    if (backend_.comm.rank() == 0 && !folder_.empty()) {
+        try {
+            const auto entry = nlohmann::json::parse(std::ifstream(path(key)));
+            if (entry.at("key") == key && space.contains(entry.at("shape").get<Shape>())) text = entry["shape"].dump();
+        } catch (const std::exception&) { // absent or damaged
+        }
+    }
+    text = backend_.comm.broadcast(text);
+    return text.empty() ? std::nullopt : std::optional(nlohmann::json::parse(text).get<Shape>());
+}
+
+// Renaming is atomic, so jobs that share the folder see whole files.
+void Tuner::remember(const std::string& key, const Shape& shape) const {
+    if (backend_.comm.rank() != 0 || folder_.empty()) return;
+    std::error_code failed;
+    std::filesystem::create_directories(folder_, failed);
+    const auto draft = path(key).replace_extension(fmt::format("{:x}", std::random_device()()));
+    std::ofstream(draft) << nlohmann::json{{"key", key}, {"shape", shape}} << '\n';
+    std::filesystem::rename(draft, path(key), failed);
+    if (failed) std::filesystem::remove(draft, failed);
+}
+
+} // namespace qslash

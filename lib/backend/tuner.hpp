@@ -1,0 +1,35 @@
+// Chooses the Shape of a launch by timing, once for each kernel and geometry. Collective: all ranks make the same
+// choice. Results are kept in a folder, one small file each, and any trouble with that folder is ignored.
+#pragma once
+
+#include "backend/backend.hpp"
+
+#include <filesystem>
+
+namespace qslash {
+
+class Tuner {
+public:
+    // Launches the kernel with a shape, leaving the caller's fields alone.
+    using Trial = std::function<void(const Shape&)>;
+
+    // An empty folder name keeps nothing.
+    Tuner(Backend& backend, bool enabled, std::filesystem::path folder, bool verbose);
+
+    // `prepare` is called only if there is something to time. Without it, the result is the first guess.
+    Shape shape(const std::string& kernel, const Domain& domain, int real_bytes, const std::function<Trial()>& prepare);
+
+private:
+    class Space;
+    Shape search(const Space& space, const Trial& trial);
+    std::filesystem::path path(const std::string& key) const;
+    std::optional<Shape> recall(const std::string& key, const Space& space) const;
+    void remember(const std::string& key, const Shape& shape) const;
+
+    Backend& backend_;
+    bool enabled_, verbose_;
+    std::filesystem::path folder_;
+    std::map<std::string, Shape> known_;
+};
+
+} // namespace qslash

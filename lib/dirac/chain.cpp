@@ -1,0 +1,133 @@
+#include "dirac/chain.hpp"
+
+#include "dslash/dslash.hpp"
+
+namespace qslash {
+namespace {
+
+DslashParam make_param(const Field& out, int parity, const Epilogue& e) {
+    DslashParam p{};
+    p.geometry = out.lattice().geometry;
+    p.precision = out.layout().precision;
+    p.components = out.layout().components;
+    p.slices = out.layout().slices;
+    p.columns = out.columns();
+    p.parity = parity;
+    p.out = out.view(parity);
+    p.z = e.z.view(parity);
+    p.w = e.w.view(parity);
+    p.of_y = e.of_y;
+    p.of_z = e.of_z;
+    p.of_w = e.of_w;
+    p.sums = e.sums;
+    p.sum_count = e.sum_count;
+    return p;
+}
+
+Legs make_legs(const DslashParam& p, const Hop& hop, Links& links, double factor) {
+    const Geometry& g = p.geometry;
+    Legs legs{links.view(p.precision), {}, {}, {}};
+    for (int mu = 0; mu < 4; ++mu) {
+        // Three steps round a lattice of extent 2 end where one does.
+        legs.reach[mu] = g.extent[mu] == 2 ? 1 : links.phases().reach;
+        const double weight = factor * links.scale() * hop.weight[mu], signed_weight = weight * hop.boundary_sign[mu];
+        legs.weight[mu] = weight;
+        legs.edge_weight[mu][0] = g.origin[mu] + g.extent[mu] == g.global[mu] ? signed_weight : weight;
+        legs.edge_weight[mu][1] = g.origin[mu] == 0 ? signed_weight : weight;
+    }
+    return legs;
+}
+
+void add_hop(DslashParam& p, const Chain& chain, double factor, const SiteMatrix& after, const Field& in) {
+    const Hop& hop = chain.hop;
+    p.in = in.view(1 - p.parity);
+    p.sign = chain.hop_adjoint ? -1 : 1;
+    p.depth = hop.far ? 3 : 1;
+    p.near = make_legs(p, hop, *hop.near, factor);
+    if (hop.far) p.far = make_legs(p, hop, *hop.far, factor);
+    p.on_hop = after.term(p.precision, p.parity);
+}
+
+// Numbers pass through the hop, and cost nothing in its weights.
+Chain simplified(Chain chain) {
+    for (SiteMatrix* matrix : {&chain.first, &chain.last, chain.middle ? &*chain.middle : &chain.last})
+        if (const auto number = matrix->as_number()) {
+            chain.factor *= *number;
+            *matrix = {};
+        }
+    return chain;
+}
+
+} // namespace
+
+Chain Chain::adjoint() const {
+    const auto of = [](const std::optional<SiteMatrix>& m) { return m ? std::optional(m->adjoint()) : std::nullopt; };
+    return {hop, !hop_adjoint, out, in, of(diagonal), factor, first.adjoint(), of(middle), last.adjoint()};
+}
+
+void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Epilogue& epilogue) {
+    for (const int parity : parities(in.layout().sites)) {
+        DslashParam p = make_param(out, parity, epilogue);
+        p.x = in.view(parity);
+        p.on_x = matrix.term(p.precision, parity);
+        dslash(out.lattice(), p, epilogue.skip);
+    }
+}
+
+Map::Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout)
+    : chain_(simplified(chain)), adjoint_(chain_.adjoint()), normal_(normal) {
+    if (!chain_.first.is_identity()) prepared_ = Field(lattice, layout.on(chain.in));
+    if (chain_.middle) between_ = Field(lattice, layout.on(opposite(chain.out)));
+    if (normal) half_way_ = Field(lattice, layout.on(chain.out));
+    if (normal && !chain_.last.is_identity()) half_way_prepared_ = Field(lattice, layout.on(chain.out));
+}
+
+Field Map::prepare(const Field& in, PerColumn<int> skip) const {
+    if (!prepared_) return in;
+    apply(chain_.first, prepared_, in.part(chain_.in), {.skip = skip});
+    return prepared_;
+}
+
+// The chain, on a source that already has its first matrix.
+void Map::run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
+              const Epilogue& epilogue, const Field& out2) const {
+    for (const int parity : parities(chain.out)) {
+        if (chain.middle) {
+            DslashParam p = make_param(between_, 1 - parity, {});
+            add_hop(p, chain, 1, *chain.middle, source);
+            dslash(out.lattice(), p, epilogue.skip);
+        }
+        DslashParam p = make_param(out, parity, epilogue);
+        add_hop(p, chain, chain.factor, chain.last, chain.middle ? between_ : source);
+        if (chain.diagonal) {
+            p.x = on_diagonal.view(parity);
+            p.on_x = chain.diagonal->term(p.precision, parity);
+        }
+        if (out2) {
+            p.out2 = out2.view(parity);
+            p.on_out2 = adjoint_.first.term(p.precision, parity);
+        }
+        dslash(out.lattice(), p, epilogue.skip);
+    }
+}
+
+void Map::first_half(const Field& in, SumView norm, PerColumn<int> skip) const {
+    run(chain_, half_way_, prepare(in, skip), in, {.sums = norm, .sum_count = norm ? 1 : 0, .skip = skip},
+        half_way_prepared_);
+}
+
+void Map::second_half(const Field& out, const Epilogue& epilogue) const {
+    run(adjoint_, out, half_way_prepared_ ? half_way_prepared_ : half_way_, half_way_, epilogue);
+}
+
+void Map::operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const {
+    run(chain_, out, prepare(in, epilogue.skip), on_diagonal, epilogue);
+}
+
+void Map::operator()(const Field& out, const Field& in, const Epilogue& epilogue) const {
+    if (!normal_) return (*this)(out, in, in, epilogue);
+    first_half(in, {}, epilogue.skip);
+    second_half(out, epilogue);
+}
+
+} // namespace qslash

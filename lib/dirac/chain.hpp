@@ -1,0 +1,65 @@
+// Every form of every operator is a chain of one or two hops with site matrices between them.
+#pragma once
+
+#include "dirac/site_matrix.hpp"
+#include "gauge/links.hpp"
+
+namespace qslash {
+
+// H. Real boundary signs and the anisotropy stay outside the links, which therefore compress.
+struct Hop {
+    std::shared_ptr<Links> near, far = {};
+    std::array<double, 4> weight = {1, 1, 1, 1}, boundary_sign = {1, 1, 1, 1};
+};
+
+// diagonal + factor last H [middle H] first, from the sites `in` to the sites `out`.
+struct Chain {
+    Hop hop;
+    bool hop_adjoint = false;
+    Sites in = Sites::all, out = Sites::all;
+    std::optional<SiteMatrix> diagonal = {};
+    double factor = 1;
+    SiteMatrix last = {};
+    std::optional<SiteMatrix> middle = {};
+    SiteMatrix first = {};
+
+    Chain adjoint() const;
+};
+
+// What becomes of y, the product: out = of_y y + of_z z + of_w w, if there is a z or a w.
+struct Epilogue {
+    Coefficient of_y = 1, of_z = 0;
+    Field z = {};
+    Coefficient of_w = 0;
+    Field w = {};
+    SumView sums = {};
+    int sum_count = 0; // of |out|^2, Re <z, out> and Im <z, out>
+    PerColumn<int> skip = {};
+};
+
+void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Epilogue& epilogue = {});
+
+// A chain F, or F^dagger F, with the workspace to apply it to fields of one layout. `out` may be z or w, but not `in`.
+class Map {
+public:
+    Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout);
+
+    void operator()(const Field& out, const Field& in, const Epilogue& epilogue = {}) const;
+    // For a chain whose diagonal acts on another field than its hop does.
+    void operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const;
+
+    // F^dagger F in two halves, so that a solver can use |F in|^2 in the second.
+    void first_half(const Field& in, SumView norm, PerColumn<int> skip) const;
+    void second_half(const Field& out, const Epilogue& epilogue) const;
+
+private:
+    Field prepare(const Field& in, PerColumn<int> skip) const;
+    void run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
+             const Epilogue& epilogue, const Field& out2 = {}) const;
+
+    Chain chain_, adjoint_;
+    bool normal_;
+    Field prepared_, between_, half_way_, half_way_prepared_;
+};
+
+} // namespace qslash

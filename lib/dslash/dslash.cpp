@@ -1,0 +1,142 @@
+#include "dslash/dslash.hpp"
+
+#include "comm/sums.hpp"
+#include "field/field.hpp"
+
+namespace qslash {
+namespace {
+
+constexpr std::array<std::string_view, 3> region_name = {"whole", "interior", "boundary"};
+
+std::string kernel_name(const DslashParam& p) {
+    const auto reals = [](const Legs& legs) { return 2 * int(legs.links.form); };
+    const std::string hop = !p.in                ? "site term"
+                            : p.components == 12 ? fmt::format("wilson-{}", reals(p.near))
+                            : p.far.links.view   ? fmt::format("staggered-{}-{}", reals(p.near), reals(p.far))
+                                                 : fmt::format("staggered-{}", reals(p.near));
+    return fmt::format("{}{}{} {}{}", hop, p.has_clover() ? " clover" : "", p.couples_slices() ? " slices" : "",
+                       precision_name[int(p.precision)],
+                       p.region == Region::whole ? "" : fmt::format(" {}", region_name[int(p.region)]));
+}
+
+// For the profile. Interior and boundary launches each get their share of the sites.
+Cost cost(const DslashParam& p, std::string_view name, double sites) {
+    const int members = p.slices * p.columns, n = p.components;
+    double vectors = 0, bytes = 8.0 * (int(p.near.links.form) + int(p.far.links.form)) * complex_bytes(p.precision);
+    double flops = !p.in ? 0 : n == 12 ? 1320 : p.far.links.view ? 1146 : 570;
+    for (const View& view : {p.in, p.x, p.w, p.z, p.out, p.out2}) vectors += view ? 1 : 0;
+    for (const View& view : {p.x, p.w, p.z}) flops += view ? 4 * n : 0;
+    for (const SiteTerm& term : {p.on_hop, p.on_x, p.on_out2}) {
+        const int clovers = (term.clover ? 1 : 0) + (term.factor ? 1 : 0);
+        bytes += 2 * clovers * record_bytes(p.precision, 18);
+        flops += 504 * clovers + (term.has_diagonal ? 6 * n : 0) + (term.slices != nullptr ? 36 * n : 0);
+    }
+    return {name, sites * (bytes + members * vectors * record_bytes(p.precision, n)), sites * members * flops};
+}
+
+template <class F>
+void with_kernel(const DslashParam& p, F&& f) {
+    if (p.precision == Precision::half) f(Stencil<Precision::half>{p});
+    if (p.precision == Precision::single) f(Stencil<Precision::single>{p});
+    if (p.precision == Precision::fp64) f(Stencil<Precision::fp64>{p});
+}
+
+// Trials read the caller's fields, but write to their own.
+Tuner::Trial make_trial(Lattice& lattice, DslashParam p, Domain domain) {
+    const Field scratch(lattice, {Sites::even, p.precision, p.components, p.slices, p.columns});
+    const auto sums = std::make_shared<Sums>(lattice.backend, p.columns, SumView::max_count);
+    for (View* out : {&p.out, &p.out2})
+        if (*out) *out = scratch.view(0);
+    p.sums = sums->view();
+    domain.skip = {};
+    return [&lattice, p, domain, scratch, sums](const Shape& shape) {
+        with_kernel(p, [&](const auto& kernel) { lattice.backend.start(kernel, domain, shape); });
+    };
+}
+
+void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double sites) {
+    const Geometry& g = p.geometry;
+    const std::string name = kernel_name(p);
+    const std::string key = fmt::format("{}; {} slices, {} columns; {}; halos {:d}", name, p.slices, p.columns,
+                                        fmt::join(g.extent, "x"), fmt::join(g.partitioned, ""));
+    std::function<Tuner::Trial()> prepare;
+    if (p.in) prepare = [&] { return make_trial(lattice, p, domain); };
+    const Shape shape = lattice.tuner.shape(key, domain, word_bytes(p.precision), prepare);
+    if (lattice.verbosity == Verbosity::debug) lattice.log(Verbosity::debug, "{}", to_string(p));
+    with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, cost(p, name, sites), shape); });
+}
+
+// Packs the faces and starts to send them. A face holds the whole batch, so it is one message.
+void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip) {
+    const Geometry& g = p.geometry;
+    const Surface& surface = lattice.surface(1 - p.parity, p.depth);
+    const int record = record_bytes(p.precision, p.components == 12 ? 6 : 3);
+    const std::size_t site_bytes = std::size_t(record) * p.slices * p.columns, bytes = surface.ghost_sites * site_bytes;
+    const int block = block_sites(lattice.backend.target, word_bytes(p.precision));
+    lattice.exchange.reserve(bytes);
+    p.ghosts = {lattice.exchange.ghosts(), block * record * p.slices, int(block * site_bytes)};
+
+    PackFaces pack{p.precision, p.components, p.sign, p.in, p.ghosts, surface.sent.data(), {}, {}};
+    pack.out.base = lattice.exchange.send();
+    std::vector<Face> faces;
+    for (int mu = 0; mu < 4; ++mu)
+        for (int side = 0; side < 2 && g.partitioned[mu]; ++side) {
+            pack.partitioned[mu] = true;
+            pack.ghost_offset[mu][side] = p.ghost_offset[mu][side] = surface.offset[mu][side];
+            faces.push_back({mu, side == 0 ? +1 : -1, surface.offset[mu][side] * site_bytes,
+                             padded(p.depth * g.face(mu)) * site_bytes});
+        }
+    lattice.backend.launch(pack, {surface.ghost_sites, p.slices, p.columns, skip},
+                           {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
+    lattice.exchange.begin(std::move(faces));
+}
+
+} // namespace
+
+void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
+    const Geometry& g = p.geometry;
+    Domain domain{g.sites, p.slices, p.columns, skip, p.couples_slices(), g.extent[2], g.extent[3]};
+    if (!p.in || !lattice.has_halos()) return launch(lattice, p, domain, g.sites);
+
+    const Array<int>& boundary = lattice.surface(p.parity, p.depth).boundary;
+    begin_halos(lattice, p, skip);
+    p.region = Region::interior;
+    launch(lattice, p, domain, double(g.sites - boundary.size()));
+    lattice.exchange.end();
+    p.region = Region::boundary;
+    domain.list = boundary.data();
+    domain.listed = int(boundary.size());
+    launch(lattice, p, domain, domain.listed);
+}
+
+std::string to_string(const DslashParam& p) {
+    const auto legs = [](const Legs& l) -> std::string {
+        if (!l.links.view) return "none";
+        std::string text = fmt::format("stored time slices {}+{}", l.links.t_begin, l.links.t_count);
+        for (int mu = 0; mu < 4; ++mu)
+            text += fmt::format(", {} (reach {}, weight {}, at edges {} {})", direction_name[mu], l.reach[mu],
+                                l.weight[mu].fp64, l.edge_weight[mu][0].fp64, l.edge_weight[mu][1].fp64);
+        return text;
+    };
+    const auto term = [](const SiteTerm& t) {
+        const auto& d = t.diagonal;
+        const std::string sum = (t.has_diagonal ? fmt::format(" diag({}{:+}i, {}{:+}i)", d[0][0].fp64, d[0][1].fp64,
+                                                              d[1][0].fp64, d[1][1].fp64)
+                                                : "") +
+                                (t.slices != nullptr ? " slices" : "") + (t.clover ? " clover" : "");
+        return (sum.empty() ? " 1" : sum) + (t.factor ? ", times a clover factor" : "");
+    };
+    const auto used = [](const View& view, std::string_view name) { return view ? name : ""; };
+    const Geometry& g = p.geometry;
+    return fmt::format(
+        "DslashParam {}: extents {}, partitioned {:d}, parity {}, region {}, {} slices, {} columns, sign {}\n"
+        "    near legs: {}\n    far legs: {}\n    ghost depth {}, offsets {}\n"
+        "    on hop:{}; on x:{}; on out2:{}\n    operands:{}{}{}{}{}{}; {} sums",
+        kernel_name(p), fmt::join(g.extent, "x"), fmt::join(g.partitioned, ""), p.parity, region_name[int(p.region)],
+        p.slices, p.columns, p.sign.fp64, legs(p.near), legs(p.far), p.depth,
+        fmt::join(std::span(&p.ghost_offset[0][0], 8), " "), term(p.on_hop), term(p.on_x), term(p.on_out2),
+        used(p.in, " in"), used(p.x, " x"), used(p.w, " w"), used(p.z, " z"), used(p.out, " out"),
+        used(p.out2, " out2"), p.sum_count);
+}
+
+} // namespace qslash

@@ -1,0 +1,115 @@
+// The hop: one leg, folded over the directions.
+#pragma once
+
+#include "dslash/dslash_param.hpp"
+#include "dslash/projection.hpp"
+#include "field/site.hpp"
+#include "gauge/link_codec.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+// U, or its adjoint, times each spin's colour vector.
+template <bool adjoint, int N, class Real>
+QS_INLINE Vector<N, Real> transport(const Vector<9, Real>& u, const Vector<N, Real>& v) {
+    Vector<N, Real> result;
+    QS_UNROLL
+    for (int i = 0; i < N; ++i) {
+        const int colour = i % 3, spin = i - colour;
+        const auto entry = [&](int k) QS_LAMBDA { return adjoint ? conj(u[3 * k + colour]) : u[3 * colour + k]; };
+        result[i] = entry(0) * v[spin];
+        result[i].add(entry(1), v[spin + 1]);
+        result[i].add(entry(2), v[spin + 2]);
+    }
+    return result;
+}
+
+// Where a leg finds its neighbour and its link.
+template <class Index>
+struct Step {
+    decltype(Index{} < 0) leaves; // the local lattice
+    Index neighbour, link, ghost;
+};
+
+template <int mu, bool forward, bool ghosts, class Index>
+QS_INLINE Step<Index> take_step(const DslashParam& p, const Legs& legs, const Site<Index>& site) {
+    const Geometry& g = p.geometry;
+    const int distance = forward ? legs.reach[mu] : -legs.reach[mu], wrap = forward ? -g.extent[mu] : g.extent[mu];
+    const Index x = site.x[mu] + distance;
+    Step<Index> step{};
+    step.leaves = forward ? x >= g.extent[mu] : x < 0;
+    const Index moved = select(step.leaves, distance + wrap + Index{}, distance + Index{});
+    step.neighbour = (site.lexicographic + moved * g.stride[mu]) >> 1;
+    step.link = forward ? site.index : step.neighbour;
+    if constexpr (mu == 3) {
+        const Index t = site.x[3] + (forward ? Index{} : moved) - legs.links.t_begin;
+        const auto stored = (t >= 0) & (t < legs.links.t_count);
+        step.link = select(stored, step.link, legs.links.identity + (step.link & (site_padding - 1)));
+    }
+    if (ghosts && g.partitioned[mu] && any(step.leaves)) {
+        const Index in_face = face_index(g, site.x, mu), layer = forward ? x + wrap : x + p.depth;
+        step.ghost = p.ghost_offset[mu][forward ? 0 : 1] + select(step.leaves, layer, Index{}) * g.face(mu) + in_face;
+        if (!forward) step.link = select(step.leaves, legs.links.ghosts + site.x[mu] * g.face(mu) + in_face, step.link);
+    }
+    return step;
+}
+
+// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team.
+template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, class Real, class Index>
+QS_CPU_CALL void add_leg(Each<Vector<N, Real>>& sum, const DslashParam& p, const Legs& legs, const Team<Real>& team,
+                         const Site<Index>& site) {
+    const auto step = take_step<mu, forward, ghosts>(p, legs, site);
+    const Real sign = leg_sign<Real>(p.sign, forward);
+    const Real weight =
+        select(step.leaves, splat<Real>(legs.edge_weight[mu][forward ? 0 : 1]), splat<Real>(legs.weight[mu]));
+    const auto u = load_link<P, form>(legs.links.view, forward ? p.parity : 1 - p.parity, mu, Route(step.link));
+    const Route route(step.neighbour);
+
+    const auto add = [&](const Member& m, const Scaled<projected<N>, Real>& half) QS_LAMBDA {
+        add_expanded<mu>(sum[m], sign, weight * half.scale, transport<!forward>(u, half.v));
+    };
+    const auto local = [&](const Member& m) QS_LAMBDA {
+        const auto psi = load_scaled<P, N>(p.in, m, route);
+        return Scaled<projected<N>, Real>{project<mu>(sign, psi.v), psi.scale};
+    };
+    if (!(ghosts && p.geometry.partitioned[mu] && any(step.leaves)))
+        return team.each([&](const Member& m) QS_LAMBDA { add(m, local(m)); });
+
+    const Route to_ghost(step.ghost);
+    team.each([&](const Member& m) QS_LAMBDA {
+        auto half = load_scaled<P, projected<N>>(p.ghosts, m, to_ghost);
+        if (!all(step.leaves)) {
+            const auto inside = local(m);
+            half.scale = select(step.leaves, half.scale, inside.scale);
+            QS_UNROLL
+            for (int i = 0; i < projected<N>; ++i)
+                half.v[i] = {select(step.leaves, half.v[i].re, inside.v[i].re),
+                             select(step.leaves, half.v[i].im, inside.v[i].im)};
+        }
+        add(m, half);
+    });
+}
+
+template <Precision P, LinkForm form, bool ghosts, int mu = 0, int N, class Real, class Index>
+QS_INLINE void add_legs(Each<Vector<N, Real>>& sum, const DslashParam& p, const Legs& legs, const Team<Real>& team,
+                        const Site<Index>& site) {
+    if constexpr (form != LinkForm::none && mu < 4) {
+        add_leg<P, form, mu, true, ghosts>(sum, p, legs, team, site);
+        add_leg<P, form, mu, false, ghosts>(sum, p, legs, team, site);
+        add_legs<P, form, ghosts, mu + 1>(sum, p, legs, team, site);
+    }
+}
+
+// Whether any of the sites needs a ghost.
+template <class Index>
+QS_INLINE bool on_boundary(const DslashParam& p, const Site<Index>& site) {
+    bool found = false;
+    QS_UNROLL
+    for (int mu = 0; mu < 4; ++mu)
+        found |=
+            p.geometry.partitioned[mu] && any((site.x[mu] < p.depth) | (site.x[mu] >= p.geometry.extent[mu] - p.depth));
+    return found;
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

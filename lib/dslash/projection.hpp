@@ -1,0 +1,55 @@
+// Spin projection: 1 + sign gamma_mu has rank 2, so a leg moves and multiplies only its upper two spins. The staggered
+// overloads have no spin, and only the sign is left.
+#pragma once
+
+#include "field/codec.hpp"
+#include "field/spin.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+template <int N>
+inline constexpr int projected = N == 12 ? 6 : 3;
+
+template <int mu, class Real>
+QS_INLINE Vector<6, Real> project(const Real& sign, const Vector<12, Real>& psi) {
+    Vector<6, Real> half;
+    QS_UNROLL
+    for (int i = 0; i < 6; ++i) {
+        const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
+        half[i] = psi[i];
+        half[i].add(sign, times_i_to(g.power, psi[3 * g.column + i % 3]));
+    }
+    return half;
+}
+
+// sum += weight times the spinor whose projection is `half`.
+template <int mu, class Real>
+QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real& weight, const Vector<6, Real>& half) {
+    const Real signed_weight = sign * weight;
+    QS_UNROLL
+    for (int i = 0; i < 6; ++i) {
+        const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
+        sum[i].add(weight, half[i]);
+        sum[3 * g.column + i % 3].add(signed_weight, times_i_to(4 - g.power, half[i]));
+    }
+}
+
+template <int mu, class Real>
+QS_INLINE Vector<3, Real> project(const Real&, const Vector<3, Real>& chi) {
+    return chi;
+}
+
+template <int mu, class Real>
+QS_INLINE void add_expanded(Vector<3, Real>& sum, const Real& sign, const Real& weight, const Vector<3, Real>& chi) {
+    sum.add(-sign * weight, chi);
+}
+
+// The sign of gamma_mu on a leg, given that of the whole hop.
+template <class Real>
+QS_INLINE Real leg_sign(const Number& hop_sign, bool forward) {
+    return forward ? -splat<Real>(hop_sign) : splat<Real>(hop_sign);
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

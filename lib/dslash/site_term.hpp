@@ -1,0 +1,95 @@
+// Site terms: twists, clover terms, and matrices on flavours or on the fifth dimension.
+#pragma once
+
+#include "dslash/dslash_param.hpp"
+#include "field/codec.hpp"
+#include "field/spin.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+// sum += scale h psi, on one chirality.
+template <class Real>
+QS_INLINE void add_product(Vector<12, Real>& sum, int chirality, const Scaled<18, Real>& h,
+                           const Vector<12, Real>& psi) {
+    QS_UNROLL
+    for (int i = 0; i < 6; ++i) {
+        Complex<Real> entry = diagonal_entry(h.v, i) * psi[6 * chirality + i];
+        QS_UNROLL
+        for (int j = 0; j < 6; ++j)
+            if (j != i)
+                entry.add(j < i ? lower_entry(h.v, i, j) : conj(lower_entry(h.v, j, i)), psi[6 * chirality + j]);
+        sum[6 * chirality + i].add(h.scale, entry);
+    }
+}
+
+template <Precision P, class Real>
+QS_CPU_CALL void add_clover(Each<Vector<12, Real>>& sum, const View& clover, Each<Vector<12, Real>>& psi,
+                            const Team<Real>& team) {
+    QS_UNROLL
+    for (int chirality = 0; chirality < 2; ++chirality) {
+        const auto h = load_scaled<P, 18>(clover, {0, chirality}, team.site);
+        team.each([&](const Member& m) QS_LAMBDA { add_product(sum[m], chirality, h, psi[m]); });
+    }
+}
+
+template <class Real>
+QS_CPU_CALL void mix_slices(Each<Vector<12, Real>>& psi, const SiteTerm& term, const Team<Real>& team) {
+    const int n = team.slices;
+    team.along_slices(psi, [&](int component, auto at) QS_LAMBDA {
+        const int chirality = component / 6;
+        const auto* steps = static_cast<const SliceStep<Scalar<Real>>*>(term.slices) + chirality * n;
+        const bool down = (chirality == 1) != term.reversed;
+        const int first = down ? n - 1 : 0, direction = down ? -1 : 1;
+        Complex<Real> u{};
+        for (int i = 0; i < n; ++i) u.add(splat<Real>(steps[i].start), at(first + i * direction));
+        for (int i = 0; i < n; ++i) {
+            const Complex<Real> x = at(first + i * direction);
+            Complex<Real> y = splat<Real>(steps[i].direct) * x, next = splat<Real>(steps[i].feed) * x;
+            y.add(splat<Real>(steps[i].carried), u);
+            next.add(splat<Real>(steps[i].decay), u);
+            at(first + i * direction) = y;
+            u = next;
+        }
+    });
+}
+
+// psi = term psi.
+template <Precision P, bool with_clover, bool with_slices, int N, class Real>
+QS_INLINE void apply(const SiteTerm& term, Each<Vector<N, Real>>& psi, const Team<Real>& team) {
+    using Spinor = Vector<N, Real>;
+    const auto diagonal = [&](int i) QS_LAMBDA {
+        return Complex<Real>{splat<Real>(term.diagonal[i / 6][0]), splat<Real>(term.diagonal[i / 6][1])};
+    };
+    if constexpr (N == 12 && (with_clover || with_slices)) {
+        Each<Spinor> in;
+        if (with_clover && term.factor) {
+            team.each([&](const Member& m) QS_LAMBDA { in[m] = psi[m], psi[m] = {}; });
+            add_clover<P>(psi, term.factor, in, team);
+        }
+        const bool slices = with_slices && term.slices != nullptr, clover = with_clover && term.clover;
+        if (slices && !clover && !term.has_diagonal) return mix_slices(psi, term, team);
+        if (slices || clover) {
+            team.each([&](const Member& m) QS_LAMBDA { in[m] = psi[m]; });
+            if (slices)
+                mix_slices(psi, term, team);
+            else
+                team.each([&](const Member& m) QS_LAMBDA { psi[m] = {}; });
+            if (clover) add_clover<P>(psi, term.clover, in, team);
+            if (term.has_diagonal)
+                team.each([&](const Member& m) QS_LAMBDA {
+                    QS_UNROLL
+                    for (int i = 0; i < N; ++i) psi[m][i].add(diagonal(i), in[m][i]);
+                });
+            return;
+        }
+    }
+    if (term.has_diagonal)
+        team.each([&](const Member& m) QS_LAMBDA {
+            QS_UNROLL
+            for (int i = 0; i < N; ++i) psi[m][i] = diagonal(i) * psi[m][i];
+        });
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

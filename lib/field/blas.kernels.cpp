@@ -1,0 +1,95 @@
+#include "field/codec.hpp"
+#include "field/field_kernels.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+template <Precision P, int N, class Real>
+QS_INLINE void add_term(Vector<N, Real>& sum, const Complex64& c, const View& view, const Member& m, int site) {
+    if (c.re == 0 && c.im == 0) return;
+    const auto term = load_scaled<P, N, Real>(view, m, site);
+    if (c.im == 0)
+        sum.add(term.scale * Scalar<Real>(c.re), term.v);
+    else
+        sum.add(term.scale * splat<Real>(c), term.v);
+}
+
+template <Precision Out, Precision In, int N, class Real>
+QS_INLINE void combine(const Combine& a, const Team<Real>& team) {
+    team.each([&](const Member& m) QS_LAMBDA {
+        Vector<N, Real> sum{};
+        for (const auto& series : a.terms) {
+            View view = series.first;
+            for (int k = 0; k < series.count; ++k, view.base += series.step)
+                add_term<In>(sum, series.coefficient.of(m.column, k), view, m, team.site);
+        }
+        add_term<Out>(sum, a.keep.of(m.column), a.out.view, m, team.site);
+        if (a.end != 0) sum.scale(select((team.sites() >= a.begin) & (team.sites() < a.end), splat<Real>(1), Real{}));
+        if (a.sums) team.accumulate(a.sums, m.column, 0, norm2(sum));
+        if (a.partner) {
+            const auto overlap = dot(load<Out, N, Real>(a.partner, m, team.site), sum);
+            team.accumulate(a.sums, m.column, 1, overlap.re);
+            team.accumulate(a.sums, m.column, 2, overlap.im);
+        }
+        store<Out>(a.out.view, m, team.site, sum);
+    });
+}
+
+void execute(const Combine& a, const Launch& launch) {
+    with_precision(a.out.precision, [&]<Precision Out>() {
+        with_precision(a.precision, [&]<Precision In>() {
+            using Real = RealOf<(Out > In ? Out : In)>;
+            with_constant<3, 12, 18>(a.out.components, [&]<int N>() {
+                // Clover terms are only ever rounded from double.
+                if constexpr (N != 18 || In == Precision::fp64) for_each<Real, combine<Out, In, N, Real>>(a, launch);
+            });
+        });
+    });
+}
+
+template <Precision P, int N>
+QS_INLINE void sum_products(const Dot& a, const Team<RealOf<P>>& team) {
+    team.each([&](const Member& m) QS_LAMBDA {
+        const auto left = load<P, N>(a.a.view, m, team.site);
+        Complex<RealOf<P>> sum{};
+        if (a.b) {
+            sum = dot(left, load<P, N>(a.b, {m.column % a.b_columns, m.slice}, team.site));
+            team.accumulate(a.sums, m.column, 1, sum.im);
+        } else {
+            QS_UNROLL
+            for (int i = 0; i < N; ++i) sum.re += magnitude(left[i].re) + magnitude(left[i].im);
+        }
+        team.accumulate(a.sums, m.column, 0, sum.re);
+    });
+}
+
+void execute(const Dot& a, const Launch& launch) {
+    with_precision(a.a.precision, [&]<Precision P>() {
+        with_constant<3, 12>(a.a.components, [&]<int N>() { for_each<RealOf<P>, sum_products<P, N>>(a, launch); });
+    });
+}
+
+template <int N, class Real>
+QS_INLINE void heavy_quark(const HeavyQuark& a, const Team<Real>& team) {
+    team.each([&](const Member& m) QS_LAMBDA {
+        Real r2{}, x2{};
+        for (int slice = 0; slice < a.slices; ++slice) {
+            r2 += norm2(load<Precision::fp64, N>(a.r.view, {m.column, slice}, team.site));
+            x2 += norm2(load<Precision::fp64, N>(a.x, {m.column, slice}, team.site));
+        }
+        // A site that the solution has not reached counts as 1, unless its equation holds.
+        team.accumulate(a.sums, m.column, 0, select(x2 > 0, r2 / x2, select(r2 > 0, splat<Real>(1), Real{})));
+    });
+}
+
+void execute(const HeavyQuark& a, const Launch& launch) {
+    using Real = Native<double>;
+    with_constant<3, 12>(a.r.components, [&]<int N>() { for_each<Real, heavy_quark<N, Real>>(a, launch); });
+}
+
+} // namespace QS_TARGET
+} // namespace qslash
+
+QS_EXPORT_KERNEL(qslash::Combine);
+QS_EXPORT_KERNEL(qslash::Dot);
+QS_EXPORT_KERNEL(qslash::HeavyQuark);

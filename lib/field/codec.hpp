@@ -1,0 +1,130 @@
+// The storage formats: how kernels load and store a site's numbers in each precision.
+//
+// Half precision is 16-bit fixed point on [-1, 1), two to a word. Put under the high bits of the float 256, such a
+// number x reads as 257 + x, so unpacking needs no conversion instruction. Fields have a float scale for each site.
+#pragma once
+
+#include "backend/kernel.hpp"
+#include "field/view.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+template <Precision P>
+using ScalarOf = std::conditional_t<P == Precision::fp64, double, float>;
+// The type that kernels compute in.
+template <Precision P>
+using RealOf = Native<ScalarOf<P>>;
+
+template <class F>
+void with_precision(Precision precision, F&& f) {
+    with_constant<Precision::half, Precision::single, Precision::fp64>(precision, f);
+}
+
+inline constexpr float half_bias = 257;
+// Links have no scale of their own. With this one, 1 has a code, and its product with the bias is exact.
+inline constexpr float link_scale = 1 + 0x1p-14F;
+
+// The words of a record.
+template <Precision P, int N, bool scaled, class Real>
+struct Record {
+    static constexpr bool half = P == Precision::half;
+    static constexpr int count = half ? N + scaled : 2 * N;
+    using Word = std::conditional_t<half, unsigned, ScalarOf<P>>;
+    using Float = Like<float, Real>;
+
+    Like<Word, Real> words[count];
+
+    static QS_INLINE char* blocks(const View& view, const Member& m) {
+        constexpr int block_bytes = count * sizeof(Word) * block_sites(this_target, sizeof(Word));
+        return view.base + m.column * view.column_stride + m.slice * block_bytes;
+    }
+    template <class Where>
+    QS_INLINE void read(const View& view, const Member& m, const Where& where) {
+        read_words(words, blocks(view, m), view.block_stride, where);
+    }
+    QS_INLINE void write(const View& view, const Member& m, int site) const {
+        write_words(words, blocks(view, m), view.block_stride, site);
+    }
+
+    // Number i, without the site's scale.
+    QS_INLINE Complex<Real> get(int i) const {
+        using T = Scalar<Real>;
+        if constexpr (half) {
+            constexpr float unit = scaled ? 1 : link_scale;
+            constexpr unsigned float_256 = 0x43800000;
+            return {convert<T>(bits_as<Float>(with_top<false>(words[i], float_256)) * unit - half_bias * unit),
+                    convert<T>(bits_as<Float>(with_top<true>(words[i], float_256)) * unit - half_bias * unit)};
+        } else {
+            return {convert<T>(words[2 * i]), convert<T>(words[2 * i + 1])};
+        }
+    }
+    QS_INLINE Real scale() const {
+        if constexpr (half)
+            return convert<Scalar<Real>>(bits_as<Float>(words[N]));
+        else
+            return splat<Real>(1);
+    }
+
+    template <int M>
+    QS_INLINE void set(const Vector<M, Real>& v) {
+        if constexpr (half) {
+            constexpr float top = 32767.0F / 32768;
+            Float inverse = splat<Float>(1 / link_scale);
+            if constexpr (scaled) {
+                Real largest = splat<Real>(1e-30F);
+                QS_UNROLL
+                for (int i = 0; i < N; ++i) largest = larger(larger(magnitude(v[i].re), magnitude(v[i].im)), largest);
+                inverse = top / convert<float>(largest);
+                words[N] = bits_as<Like<Word, Real>>(convert<float>(largest) * (1 / top));
+            }
+            const auto code = [&](const Real& x) QS_LAMBDA {
+                return bits_as<Like<Word, Real>>(convert<float>(x) * inverse + half_bias);
+            };
+            QS_UNROLL
+            for (int i = 0; i < N; ++i) words[i] = low_halves(code(v[i].re), code(v[i].im));
+        } else {
+            QS_UNROLL
+            for (int i = 0; i < N; ++i) {
+                words[2 * i] = convert<Word>(v[i].re);
+                words[2 * i + 1] = convert<Word>(v[i].im);
+            }
+        }
+    }
+};
+
+// v times scale. Callers that multiply anyway fold the scale into their own factor.
+template <int N, class Real>
+struct Scaled {
+    Vector<N, Real> v;
+    Real scale;
+};
+
+// `where` is the first of consecutive sites, or a Route.
+template <Precision P, int N, class Real = RealOf<P>, class Where>
+QS_INLINE Scaled<N, Real> load_scaled(const View& view, const Member& m, const Where& where) {
+    Record<P, N, true, Real> record;
+    record.read(view, m, where);
+    Scaled<N, Real> result;
+    QS_UNROLL
+    for (int i = 0; i < N; ++i) result.v[i] = record.get(i);
+    result.scale = record.scale();
+    return result;
+}
+
+template <Precision P, int N, class Real = RealOf<P>, class Where>
+QS_INLINE Vector<N, Real> load(const View& view, const Member& m, const Where& where) {
+    auto result = load_scaled<P, N, Real>(view, m, where);
+    if constexpr (P == Precision::half) result.v.scale(result.scale);
+    return result.v;
+}
+
+template <Precision P, int N, class Real>
+QS_INLINE void store(const View& view, const Member& m, int site, const Vector<N, Real>& v) {
+    Record<P, N, true, Real> record;
+    record.set(v);
+    record.write(view, m, site);
+}
+
+} // namespace QS_TARGET
+} // namespace qslash

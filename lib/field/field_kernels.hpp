@@ -1,0 +1,66 @@
+// The kernels that fill fields, and their linear algebra.
+#pragma once
+
+#include "field/view.hpp"
+
+namespace qslash {
+
+struct Operand {
+    View view;
+    Precision precision;
+    int components;
+};
+
+// Copies one parity of a column between a field and a flat array.
+struct Transfer {
+    Operand field;
+    Geometry geometry;
+    int parity;
+    bool both_parities; // are in the array
+    Complex64* flat;
+    std::int64_t slice_stride;
+    int site_stride;
+    double* not_finite; // null when the array is written; otherwise raised on a NaN or infinity
+};
+
+struct FillFormula {
+    Operand field;
+    Geometry geometry;
+    int parity;
+    std::uint64_t seed;
+};
+
+// out = keep out + the terms, and 0 outside [begin, end). A term whose coefficient is 0 is not read.
+struct Combine {
+    struct Series { // sum over k < count of coefficient[k] times the field k steps on
+        View first;
+        std::int64_t step;
+        int count;
+        Coefficient coefficient;
+    };
+    Operand out;
+    Coefficient keep;
+    Precision precision; // of the terms
+    Series terms[3];
+    int begin, end;
+    SumView sums; // |out|^2, then <partner, out>
+    View partner;
+};
+
+// Sums <a, b>, where b's columns repeat after b_columns. Without b, it sums the absolute values of a's reals.
+struct Dot {
+    Operand a;
+    View b;
+    int b_columns;
+    SumView sums;
+};
+
+// Sums |r(site)|^2 / |x(site)|^2, for fields of double precision.
+struct HeavyQuark {
+    Operand r;
+    View x;
+    int slices;
+    SumView sums;
+};
+
+} // namespace qslash

@@ -1,0 +1,66 @@
+// A lattice spread over ranks, with the back end that works on it. Everything else refers to one.
+#pragma once
+
+#include "backend/tuner.hpp"
+#include "comm/exchange.hpp"
+#include "field/view.hpp"
+
+#include <algorithm>
+
+namespace qslash {
+
+enum class Verbosity { silent, verbose, debug };
+
+struct LatticeOptions {
+    Extents lattice{}, grid{};
+    std::array<bool, 4> self_exchange{};
+    std::optional<bool> gpu; // or choose
+    std::optional<Target> simd;
+    int device = -1;
+    Verbosity verbosity = Verbosity::silent;
+    bool tune = true, profile = false;
+    std::filesystem::path tune_cache;
+};
+
+// The sites of one parity that lie within some depth of a partitioned edge.
+struct Surface {
+    // The ghost zone [mu][0] holds the layers beyond the upper edge, and [mu][1] those below the lower edge.
+    int offset[4][2];
+    int ghost_sites;
+    Array<int> sent;     // for each ghost site, the site that fills it on the neighbour
+    Array<int> boundary; // each site of the surface once
+};
+
+class Lattice {
+public:
+    Lattice(MPI_Comm parent, const LatticeOptions& options);
+
+    bool has_halos() const { return std::ranges::count(geometry.partitioned, true) > 0; }
+    const Surface& surface(int parity, int depth);
+    // Launches can be recorded and replayed if none needs the host.
+    bool can_record() const {
+        return comm.size() == 1 && !has_halos() && !backend.profile && verbosity < Verbosity::debug;
+    }
+
+    template <class... Args>
+    void log(Verbosity level, fmt::format_string<Args...> format, Args&&... args) const {
+        if (verbosity >= level && comm.rank() == 0)
+            fmt::print(stderr, "qslash: {}\n", fmt::format(format, std::forward<Args>(args)...));
+    }
+
+    const Communicator comm;
+    const ProcessGrid grid;
+    const Geometry geometry;
+    const Verbosity verbosity;
+
+private:
+    std::unique_ptr<Backend> owned_backend_;
+    std::map<std::pair<int, int>, Surface> surfaces_;
+
+public:
+    Backend& backend;
+    Exchange exchange;
+    Tuner tuner;
+};
+
+} // namespace qslash

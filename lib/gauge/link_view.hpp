@@ -1,0 +1,41 @@
+// Links as the stencil reads them: compressed, in the layout of a field whose columns are the parities and whose
+// slices are the directions. After the local sites come the links that enter from ranks below, and then a block of
+// identity matrices.
+#pragma once
+
+#include "gauge/gauge_kernels.hpp"
+
+namespace qslash {
+
+// How a link is stored. The value is its count of complex numbers.
+enum class LinkForm {
+    none = 0,
+    su3 = 6, // two rows
+    u3 = 7,  // two rows and the determinant
+    full = 9
+};
+
+struct LinkView {
+    View view;
+    LinkForm form = LinkForm::none;
+    int ghosts = 0, identity = 0; // first sites
+    int t_begin = 0, t_count = 0; // time links on other local slices are the identity
+};
+
+// Raises the entries of `found`, for the links divided by `scale`.
+struct InspectLinks {
+    enum { row_norm, su3_error, u3_error, t_from_end, t_from_start, count };
+    PhasedLinks links;
+    double scale;
+    double* found;
+};
+
+// The domain's sites are all those of the view.
+struct PackLinks {
+    PhasedLinks links;
+    double scale;
+    Precision precision;
+    LinkView out;
+};
+
+} // namespace qslash

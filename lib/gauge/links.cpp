@@ -1,0 +1,64 @@
+#include "gauge/links.hpp"
+
+#include "comm/sums.hpp"
+
+#include <cmath>
+
+namespace qslash {
+namespace {
+
+// The error that compression may add to a link, in half, single and double precision: about that of rounding it.
+constexpr std::array<double, 3> allowed_error = {3e-5, 1e-6, 2e-14};
+
+} // namespace
+
+Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least) : field_(field), phases_(phases) {
+    Lattice& lattice = field.lattice();
+    std::vector<double> found;
+    const auto inspect = [&] {
+        const Array<double> maxima(lattice.backend, InspectLinks::count);
+        launch_on_sites(lattice, InspectLinks{source(), scale_, maxima.data()}, "inspect links", 4, 4);
+        const std::vector<double> here = maxima.read();
+        t_begin_ = lattice.geometry.extent[3] - int(here[InspectLinks::t_from_end]);
+        t_count_ = std::max(0, int(here[InspectLinks::t_from_start]) - t_begin_);
+        found = read_maxima(lattice.backend, maxima);
+    };
+    inspect();
+    // Fixed point needs entries within [-1, 1], and long links are unitary only once their coefficient is taken out.
+    if (const double largest = found[InspectLinks::row_norm]; largest > 0 && std::abs(largest - 1) > 1e-5) {
+        require(largest < 1e30, "the links have entries of size {:.1e}", largest);
+        scale_ = largest;
+        inspect();
+    }
+    if (phases.staggered) least = std::max(least, LinkForm::u3);
+    for (int p = 0; p < 3; ++p) {
+        const auto fits = [&](LinkForm form, int error) { return least <= form && found[error] <= allowed_error[p]; };
+        form_[p] = fits(LinkForm::su3, InspectLinks::su3_error) ? LinkForm::su3
+                   : fits(LinkForm::u3, InspectLinks::u3_error) ? LinkForm::u3
+                                                                : LinkForm::full;
+    }
+}
+
+LinkView Links::view(Precision precision) {
+    Lattice& lattice = field_.lattice();
+    const Geometry& g = lattice.geometry;
+    int ghost_sites = 0;
+    for (int mu = 0; mu < 4; ++mu)
+        if (g.partitioned[mu]) ghost_sites = std::max(ghost_sites, phases_.reach * g.face(mu));
+    const int identity = padded(g.sites) + padded(ghost_sites), sites = identity + site_padding;
+    const int site_bytes = 4 * int(form(precision)) * complex_bytes(precision);
+    const std::int64_t parity_bytes = std::int64_t(sites) * site_bytes;
+
+    Memory& packed = packed_[int(precision)];
+    const bool fresh = !packed;
+    if (fresh) packed = lattice.backend.allocate(2 * parity_bytes);
+    const View view{packed.get(), parity_bytes,
+                    site_bytes * block_sites(lattice.backend.target, word_bytes(precision))};
+    const LinkView links{view, form(precision), padded(g.sites), identity, t_begin_, t_count_};
+    if (fresh)
+        lattice.backend.launch(PackLinks{source(), scale_, precision, links}, {sites, 4, 2},
+                               {"pack links", 2.0 * sites * (site_bytes + 4.0 * sizeof(Matrix))});
+    return links;
+}
+
+} // namespace qslash

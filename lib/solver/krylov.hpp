@@ -1,0 +1,73 @@
+// A Krylov method, in a low precision, on a batch. It adds to a double-precision solution, and pauses from time to
+// time for its residual to be replaced by the true one ("reliable updates"). Columns do not affect one another.
+#pragma once
+
+#include "field/blas.hpp"
+#include "solver/steps.hpp"
+#include "solver/system.hpp"
+
+namespace qslash {
+
+// What a column should do until its next pause.
+struct Plan {
+    bool retired;
+    double reduction; // of the residual's norm, at which it would be done
+    int iterations;   // at most
+};
+
+class Krylov {
+public:
+    Krylov(System& system, Precision precision);
+    virtual ~Krylov() = default;
+    Krylov(const Krylov&) = delete;
+    Krylov& operator=(const Krylov&) = delete;
+
+    // Goes on from the true residual. Returns, for each column, whether the iterated one had lost touch with it.
+    std::vector<bool> resume(const Field& residual, const std::vector<Plan>& plans);
+    // A few iterations, after which x and `columns` are up to date.
+    virtual void round(const Field& x) = 0;
+
+    std::vector<Column> columns;
+
+protected:
+    // Copies the residual, and sums its norm and any overlap that `turn` needs.
+    virtual void take_residual(const Field& residual) = 0;
+    // Sets the first direction: a continuation of the old ones if `smooth`, or else the residual itself.
+    virtual void turn(Column& column, const Complex64& overlap, bool smooth) = 0;
+
+    // Queues `iterations`, as a recording once they have run once and so are tuned, and adds the ring to x.
+    void run_round(const Field& x, const Field& ring, const std::function<void()>& iterations);
+    void step(Phase phase, int slot) const;
+    Field make_field(int groups = 1) const;
+    Field group(const Field& field, int k) const { return field.columns(k * int(columns.size()), int(columns.size())); }
+
+    // A member of Column, in back-end memory.
+    template <class T>
+    PerColumn<T> each(const T& member_of_first) const {
+        const auto offset =
+            reinterpret_cast<const char*>(&member_of_first) - reinterpret_cast<const char*>(columns.data());
+        return {reinterpret_cast<const T*>(reinterpret_cast<const char*>(state_.data()) + offset), sizeof(Column)};
+    }
+    PerColumn<int> paused() const { return each(columns[0].paused); }
+    PerColumn<int> retired() const { return each(columns[0].retired); }
+
+    Lattice& lattice_;
+    Layout layout_;
+    double delta2_;
+    Array<Column> state_;
+    Sums sums_;
+
+private:
+    int rounds_ = 0;
+    std::function<void()> recording_;
+};
+
+class ShiftFollowers;
+// Sets out to roughly the inverse of the matrix times in.
+using Preconditioner = std::function<void(const Field& out, const Field& in)>;
+
+std::unique_ptr<Krylov> make_cg(System& system, Precision precision, ShiftFollowers* followers);
+std::unique_ptr<Krylov> make_bicgstab(System& system, Precision precision);
+std::unique_ptr<Krylov> make_gcr(System& system, Precision precision, const Preconditioner& preconditioner);
+
+} // namespace qslash

@@ -1,0 +1,259 @@
+#include "solver/solver.hpp"
+
+#include "solver/eigensolver.hpp"
+#include "solver/shifts.hpp"
+
+#include <cmath>
+
+namespace qslash {
+namespace {
+
+bool is_tolerance(double value) { return std::isfinite(value) && value >= 0; }
+bool has_tolerance(const Goal& goal) { return goal.relative > 0 || goal.absolute > 0 || goal.heavy_quark > 0; }
+
+void validate_options(const Action& action, const qslash_solver_options& o) {
+    require(o.size == sizeof o, "the solver's options were not set up by qslash_solver_options_init");
+    validate(action, o.matrix);
+    require(o.matrix.form != QSLASH_HOP, "the hop is not a matrix that can be solved");
+    require(is_tolerance(o.tolerance) && is_tolerance(o.absolute_tolerance) && is_tolerance(o.heavy_quark_tolerance),
+            "a tolerance must be finite and not negative");
+    require(has_tolerance({o.tolerance, o.absolute_tolerance, o.heavy_quark_tolerance, 0}),
+            "at least one tolerance must be positive");
+    require(o.max_iterations >= 0, "max_iterations is {}; it may not be negative", o.max_iterations);
+    require(o.max_batch >= 0, "max_batch is {}; it may not be negative", o.max_batch);
+    require(o.history >= 0 && o.history <= QSLASH_MAX_HISTORY, "history is {}; it must be from 0 to {}", o.history,
+            QSLASH_MAX_HISTORY);
+    require(unsigned(o.method) <= QSLASH_GCR, "the method, {}, is unknown", int(o.method));
+    require(unsigned(o.precision) <= QSLASH_DOUBLE, "the precision, {}, is unknown", int(o.precision));
+    require(o.preconditioner == nullptr || o.method == QSLASH_GCR || o.method == QSLASH_METHOD_AUTO,
+            "a preconditioner needs the method GCR");
+    // A domain wall's spectrum surrounds the origin, and the staggered S is positive, which CG makes the most of.
+    require(o.method != QSLASH_BICGSTAB || !(is_domain_wall(action) || is_staggered(action)),
+            "BiCGStab is unsound for the {} action; use CG", name(action));
+    require(o.method != QSLASH_GCR || !is_domain_wall(action) || o.preconditioner != nullptr,
+            "GCR is unsound for the {} action; use CG", name(action));
+}
+
+// Undoes the scaling of the sources.
+void restore_scale(const Field& x, std::span<qslash_result> results, std::vector<double> factors) {
+    for (std::size_t k = 0; k < results.size(); ++k) {
+        factors[k] = factors[k] == 0 ? 0 : 1 / factors[k];
+        results[k].absolute_residual *= factors[k];
+    }
+    scale(x, factors);
+}
+
+} // namespace
+
+Solver::Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner)
+    : dirac_(dirac), options_(options), preconditioner_(std::move(preconditioner)), history_(options.history) {
+    validate_options(dirac.action(), options);
+}
+
+Strategy Solver::strategy() {
+    const Action& action = dirac_.action();
+    const qslash_matrix& matrix = options_.matrix;
+    Strategy s{options_.method, Precision::half, preconditioner_};
+    if (s.method == QSLASH_METHOD_AUTO) {
+        const bool wilson_like =
+            !is_staggered(action) && !is_domain_wall(action) && action.mu == 0 && action.epsilon == 0;
+        const bool needs_cg =
+            !wilson_like || matrix.variant == QSLASH_NORMAL || matrix.twisted_shift != 0 || eigenvectors_;
+        s.method = preconditioner_ ? QSLASH_GCR : needs_cg ? QSLASH_CG : QSLASH_BICGSTAB;
+    }
+    if (options_.precision != QSLASH_PRECISION_AUTO) s.precision = Precision(options_.precision - QSLASH_HALF);
+    if (preconditioner_) s.precision = Precision::fp64;
+    if (options_.progress != nullptr)
+        s.cancels = [this](int iteration, double residual) {
+            return dirac_.lattice().comm.any(options_.progress(options_.user, iteration, residual) != 0);
+        };
+    dirac_.blocks();
+    if (eigenvectors_ && (!deflation_ || deflation_version_ != dirac_.version())) {
+        deflation_.emplace(eigensystem(), eigenvectors_);
+        deflation_version_ = dirac_.version();
+    }
+    if (deflation_) s.deflation = &*deflation_;
+    return s;
+}
+
+Goal Solver::goal(double scale) const {
+    const double absolute = options_.absolute_tolerance;
+    return {options_.tolerance, absolute > 0 ? std::max(scale * absolute, 1e-300) : 0, options_.heavy_quark_tolerance,
+            options_.max_iterations};
+}
+
+// Scales each column, exactly, into the middle of the range of floats. The factor is 0 for a zero source.
+std::vector<double> Solver::normalise(const Field& b) const {
+    impose_boundaries(dirac_.action(), b);
+    std::vector<double> factors = absolute_sums(b);
+    for (double& factor : factors) {
+        require(std::isfinite(factor), "the source holds NaN or infinity");
+        require(factor == 0 || factor > 1e-280, "the source is too small for double precision");
+        factor = factor == 0 ? 0 : std::ldexp(1.0, 24 - std::ilogb(factor));
+    }
+    scale(b, factors);
+    return factors;
+}
+
+// Equal batches, as large as pays and as memory allows.
+void Solver::in_batches(int count, const std::function<void(int, int)>& work) const {
+    int most = options_.max_batch > 0 ? options_.max_batch : std::clamp(48 / layout().slices, 1, 24);
+    for (int first = 0; first < count;) {
+        const int left = count - first, batches = (left + most - 1) / most, size = (left + batches - 1) / batches;
+        try {
+            work(first, size);
+            first += size;
+        } catch (const Error& error) {
+            if (error.fault != Fault::out_of_memory || size == 1) throw;
+            most = (size + 1) / 2;
+            dirac_.lattice().log(Verbosity::verbose, "a batch of {} does not fit in memory; trying {}", size, most);
+        }
+    }
+}
+
+std::vector<qslash_result> Solver::solve(const Columns& columns) {
+    require(columns.count > 0, "the number of columns is {}; it must be positive", columns.count);
+    std::vector<qslash_result> results;
+    Strategy plan = strategy();
+    in_batches(columns.count, [&](int first, int count) {
+        for (const qslash_result& result : solve_batch(columns, first, count, plan)) {
+            results.push_back(result);
+            if (result.stop == QSLASH_CANCELLED) plan.cancelled = true;
+        }
+    });
+    return results;
+}
+
+std::vector<qslash_result> Solver::solve_batch(const Columns& columns, int first, int count, Strategy strategy) {
+    const Field b(dirac_.lattice(), layout().with_columns(count)), x(dirac_.lattice(), b.layout());
+    columns.load_source(b, first);
+    const std::vector<double> factors = normalise(b);
+    if (options_.use_guess != 0) {
+        columns.load_guess(x, first);
+        scale(x, factors);
+        impose_boundaries(dirac_.action(), x);
+    } else {
+        x.zero();
+    }
+    if (!history_.empty()) history_.improve(dirac_, options_.matrix, x, b);
+
+    std::vector<Goal> goals;
+    for (const double factor : factors) goals.push_back(goal(factor));
+    System system(dirac_, options_.matrix, std::vector<double>(count), !preconditioner_);
+    if (preconditioner_) strategy.deflation = nullptr;
+    std::vector<qslash_result> results =
+        refine(system, x, b, options_.use_guess == 0 && history_.empty(), goals, strategy);
+    history_.remember(x);
+    restore_scale(x, results, factors);
+    columns.store_solution(x, first);
+    return results;
+}
+
+// The lightest shift that has a tolerance leads, and the others follow it. They drift from their true residuals, so
+// each is then refined on its own.
+std::vector<qslash_result> Solver::solve_shifted(double* host_x, const double* host_b, std::span<const double> shifts,
+                                                 const double* tolerances) {
+    require(is_positive(dirac_.action(), options_.matrix), "multi-shift CG needs a normal matrix, or the staggered S");
+    Strategy plan = strategy();
+    require(plan.method == QSLASH_CG, "a multi-shift solve needs the method CG, and no preconditioner");
+    Lattice& lattice = dirac_.lattice();
+    const int count = int(shifts.size());
+    const Field b(lattice, layout()), x(lattice, layout().with_columns(count)), lead_x(lattice, layout());
+    b.load(host_b);
+    const double factor = normalise(b)[0], b_norm = norms(b)[0];
+    x.zero();
+    lead_x.zero();
+
+    std::vector<Goal> goals(count, goal(factor));
+    for (int k = 0; k < count; ++k) {
+        require(is_tolerance(shifts[k]), "shift {} is {}; it must be finite and not negative", k, shifts[k]);
+        if (tolerances != nullptr) goals[k].relative = tolerances[k];
+        require(is_tolerance(goals[k].relative), "the tolerance of shift {} must be finite and not negative", k);
+    }
+    if (std::ranges::none_of(goals, has_tolerance)) goals.assign(count, goal(factor));
+    int lead = int(std::ranges::find_if(goals, has_tolerance) - goals.begin());
+    for (int k = lead; k < count; ++k)
+        if (has_tolerance(goals[k]) && shifts[k] < shifts[lead]) lead = k;
+
+    Strategy together = plan;
+    together.deflation = nullptr;
+    if (options_.precision == QSLASH_PRECISION_AUTO) together.precision = Precision::single;
+    std::vector<ShiftFollowers::Shift> list;
+    for (int k = 0; k < count; ++k) {
+        // Following is futile below what the precision can hold.
+        constexpr std::array<double, 3> floor = {1e-6, 1e-8, 1e-17};
+        const Goal& g = goals[k];
+        const double absolute = g.absolute / b_norm;
+        const double wanted = g.heavy_quark > 0                ? 0
+                              : g.relative > 0 && absolute > 0 ? std::min(g.relative, absolute)
+                                                               : g.relative + absolute;
+        list.push_back({shifts[k] - shifts[lead], std::max(wanted / 2, floor[int(together.precision)])});
+    }
+    list[lead].done = true;
+    qslash_result led{};
+    {
+        ShiftFollowers followers(x, together.precision, list);
+        together.followers = &followers;
+        System system(dirac_, options_.matrix, {shifts[lead]}, false);
+        led = refine(system, lead_x, b, true, {goals[lead]}, together)[0];
+        list = followers.shifts;
+    }
+    copy(x.columns(lead, 1), lead_x);
+    list[lead].iterations = led.iterations;
+    for (int k = 0; k < count; ++k) goals[k].iterations -= list[k].iterations;
+    if (led.stop == QSLASH_STAGNATED) goals[lead].iterations = 0;
+
+    plan.cancelled = led.stop == QSLASH_CANCELLED;
+    std::vector<qslash_result> results;
+    in_batches(count, [&](int first, int n) {
+        System system(dirac_, options_.matrix, {shifts.begin() + first, shifts.begin() + first + n}, false);
+        const std::vector some_goals(goals.begin() + first, goals.begin() + first + n);
+        for (qslash_result result : refine(system, x.columns(first, n), b, false, some_goals, plan)) {
+            result.iterations += list[results.size()].iterations;
+            result.precision = led.precision;
+            result.final_precision = std::max(result.final_precision, led.final_precision);
+            if (result.stop == QSLASH_CANCELLED) plan.cancelled = true;
+            results.push_back(result);
+        }
+    });
+    if (led.stop == QSLASH_STAGNATED && results[lead].stop != QSLASH_CONVERGED) results[lead].stop = led.stop;
+    restore_scale(x, results, std::vector(count, factor));
+    x.store(host_x);
+    return results;
+}
+
+System Solver::eigensystem() const {
+    const qslash_matrix& m = options_.matrix;
+    require(m.form == QSLASH_FULL ? m.variant == QSLASH_PLAIN
+                                  : !is_staggered(dirac_.action()) || m.variant != QSLASH_NORMAL,
+            "eigenpairs need a solver for D, for a Schur form or, unless it is staggered, for its normal matrix");
+    return {dirac_, m, {0}, true};
+}
+
+void Solver::find_eigenpairs(int count, double tolerance, double* values, double* vectors) {
+    require(count > 0 && count <= QSLASH_MAX_EIGENPAIRS, "the count of eigenpairs is {}; it must be from 1 to {}",
+            count, QSLASH_MAX_EIGENPAIRS);
+    require(tolerance > 0 && tolerance < 1, "the tolerance of the eigenpairs is {}; it must lie between 0 and 1",
+            tolerance);
+    const Eigenpairs pairs = lowest_eigenpairs(eigensystem(), count, tolerance, strategy().cancels);
+    std::ranges::copy(pairs.values, values);
+    if (vectors != nullptr) pairs.vectors.store(vectors);
+    deflation_.reset();
+    eigenvectors_ = pairs.vectors;
+}
+
+void Solver::set_eigenvectors(int count, const double* vectors) {
+    require(count >= 0 && count <= QSLASH_MAX_EIGENPAIRS, "the count of eigenvectors is {}; it must be from 0 to {}",
+            count, QSLASH_MAX_EIGENPAIRS);
+    Field loaded;
+    if (count > 0) {
+        loaded = Field(dirac_.lattice(), eigensystem().layout(Precision::fp64).with_columns(count));
+        loaded.load(vectors);
+        for (const double norm : norms(loaded))
+            require(std::abs(norm - 1) < 1e-3, "an eigenvector has norm {}, not 1", norm);
+    }
+    deflation_.reset();
+    eigenvectors_ = loaded;
+}
+
+} // namespace qslash
