@@ -93,6 +93,7 @@ refuses "--mass.*nan" qslash solve "${formula[@]}" --mass nan
 refuses "--csw.*wilson" qslash solve "${formula[@]}" --mass 0.1 --csw 1
 refuses "--b5" qslash solve "${formula[@]}" --action mobius --mass 0.1 --ls 4 --b5 1,2,3
 refuses "--source" qslash solve "${formula[@]}" --mass 0.1 --source 0,0,0,8
+refuses "--output" qslash solve "${formula[@]}" --mass 0.1 --output ""
 refuses "no-such-case" qslash bench no-such-case
 refuses "grid" on_two_ranks "$command" solve "${formula[@]}" --mass 0.1 --grid 1x1x1x3
 

@@ -53,8 +53,7 @@ void add_heatbath_flags(CLI::App& app, GaugeOptions& options) {
 }
 
 void add_gauge_flags(CLI::App& app, GaugeOptions& options) {
-    app.add_option("--gauge", options.source, "A gauge file, unit, formula:SEED or heatbath:BETA")
-        ->type_name("FIELD")
+    add(app, "--gauge", "FIELD", options.source, parse_path, "A gauge file, unit, formula:SEED or heatbath:BETA")
         ->required();
     add_heatbath_flags(app, options);
 }
@@ -85,20 +84,18 @@ void add_solver_flags(CLI::App& app, SolverOptions& options) {
 void add_solve_flags(CLI::App& app, Options& options) {
     add_gauge_flags(app, options.gauge);
     add(app, "--source", "X,Y,Z,T", options.source, parse_extents, "Site of the point source [0,0,0,0]");
-    app.add_option("--output", options.output, "Save the propagator as SciDAC records")->type_name("PATH");
+    add(app, "--output", "PATH", options.output, parse_path, "Save the propagator as SciDAC records");
     add_action_flags(app, options.action);
     add_solver_flags(app, options.solver);
 }
 
 void add_info_flags(CLI::App& app, Options& options) {
-    app.add_option("PATH", options.gauge.source, "A NERSC, ILDG, SciDAC, MILC or openQCD file")
-        ->type_name("")
-        ->required();
+    add(app, "PATH", "", options.gauge.source, parse_path, "A NERSC, ILDG, SciDAC, MILC or openQCD file")->required();
 }
 
 void add_generate_flags(CLI::App& app, Options& options) {
     add_gauge_flags(app, options.gauge);
-    app.add_option("--output", options.output, "The file to write")->type_name("PATH")->required();
+    add(app, "--output", "PATH", options.output, parse_path, "The file to write")->required();
     add_choice<qslash_file_format>(app, "--format", options.format, "[nersc for *.nersc and nersc*, otherwise ildg]");
 }
 
@@ -109,7 +106,7 @@ void add_bench_flags(CLI::App& app, Options& options) {
     add(app, "--ls", "LS", bench.ls, parse_positive, "Extent of the fifth dimension in domain-wall cases");
     add(app, "--columns", "N", bench.columns, parse_positive, "Right-hand sides of hop, apply, cg and batch cases");
     app.add_flag("--no-reference", bench.no_reference, "Skip the double-precision CG that gives reference_iterations");
-    app.add_option("--gauge-cache", bench.gauge_cache, "Keep thermalised fields in this folder")->type_name("DIR");
+    add(app, "--gauge-cache", "DIR", bench.gauge_cache, parse_path, "Keep thermalised fields in this folder");
     add_heatbath_flags(app, options.gauge);
     add_solver_flags(app, options.solver);
 }

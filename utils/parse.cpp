@@ -94,4 +94,9 @@ std::array<bool, 4> parse_directions(std::string_view flag, std::string_view tex
     return chosen;
 }
 
+std::string parse_path(std::string_view flag, std::string_view text) {
+    if (text.empty()) fail("{} is empty", flag);
+    return std::string(text);
+}
+
 } // namespace command

@@ -18,5 +18,7 @@ uint64_t parse_seed(std::string_view flag, std::string_view text);
 std::complex<double> parse_complex(std::string_view flag, std::string_view text);   // 1, -i, 0.6+0.8i
 Extents parse_extents(std::string_view flag, std::string_view text);                // 8x8x8x16 or 8,8,8,16
 std::array<bool, 4> parse_directions(std::string_view flag, std::string_view text); // zt or z,t
+// Any text but the empty one, which is what an unset shell variable gives.
+std::string parse_path(std::string_view flag, std::string_view text);
 
 } // namespace command

@@ -116,9 +116,8 @@ ExitStatus solve(const Options& options) {
     print_report(options.common, std::move(report), lattice.profile());
 
     if (!converged) {
-        print_line(stderr, fmt::format("qslash: the solve missed its tolerance {:g} ({} after {} iterations){}",
-                                       settings.tolerance, name_of(missed->stop), missed->iterations,
-                                       save ? "; the propagator is not saved" : ""));
+        print_line(stderr, fmt::format("qslash: the solve missed its tolerance {:g} ({}){}", settings.tolerance,
+                                       name_of(missed->stop), save ? "; the propagator is not saved" : ""));
         return not_converged;
     }
     if (save) {
