@@ -24,8 +24,10 @@ suite = executable('qslash-tests',
 
 gauge_files = get_option('gauge_files') == '' ? '' : meson.project_source_root() / get_option('gauge_files')
 
+# mpirun looks like a terminal to GoogleTest, whose colours would hide the summary that ./check counts.
+one_rank = {'QSLASH_GAUGE_FILES': gauge_files, 'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
+            'GTEST_COLOR': 'no'}
 # Several ranks may share few cores, so each has one thread and yields while it waits.
-one_rank = {'QSLASH_GAUGE_FILES': gauge_files, 'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'}
 several_ranks = one_rank + {'OMP_NUM_THREADS': '1', 'OMPI_MCA_mpi_yield_when_idle': '1',
                             'OMPI_ALLOW_RUN_AS_ROOT': '1', 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1'}
 
