@@ -51,6 +51,11 @@ void add_product(Complex* out, const Dense& matrix, bool dagger, const Complex* 
         }
 }
 
+// Half the sites of a field on one parity are zero, and skipping them halves the time.
+bool is_zero(const Complex* first, std::size_t count) {
+    return std::all_of(first, first + count, [](Complex z) { return z == 0.0; });
+}
+
 Links with_boundary(const Links& u, const qslash_action& action) {
     return make_links(u.extents, [&](const Coordinates& x, int mu) {
         if (x[mu] != u.extents[mu] - 1) return u.at(x, mu);
@@ -252,15 +257,14 @@ private:
     // A single matrix serves every site. One that is smaller than the site acts on its slower indices.
     Array on_each_site(const std::vector<Dense>& matrices, bool dagger, const Array& in) const {
         const int n = shape_.components;
-        Array out(in.size());
+        Array out(in.size()), before(shape_.slices * n), after;
         for (std::size_t site = 0; site < volume(shape_.extents); ++site) {
             const Dense& matrix = matrices[site % matrices.size()];
-            Array before;
-            for (int s = 0; s < shape_.slices; ++s)
-                std::copy_n(&in[shape_.index(s, site, 0)], n, back_inserter(before));
-            Array after(before.size());
+            for (int s = 0; s < shape_.slices; ++s) std::copy_n(&in[shape_.index(s, site, 0)], n, &before[s * n]);
+            if (is_zero(before.data(), before.size())) continue;
+            after.assign(before.size(), 0);
             add_product(after.data(), matrix, dagger, before.data(), std::ssize(before) / matrix.rows());
-            for (int k = 0; k < std::ssize(after); ++k) out[shape_.index(k / n, site, k % n)] = after[k];
+            for (int s = 0; s < shape_.slices; ++s) std::copy_n(&after[s * n], n, &out[shape_.index(s, site, 0)]);
         }
         return out;
     }
@@ -271,9 +275,12 @@ private:
             const Colour colour = dagger ? adjoint(leg.colour) : leg.colour;
             for (int s = 0; s < shape_.slices; ++s) {
                 const Complex* from = &in[shape_.index(s, dagger ? leg.to : leg.from, 0)];
-                std::array<Complex, 12> moved{};
-                for (int k = 0; k < shape_.components; ++k)
-                    for (int col = 0; col < 3; ++col) moved[k] += colour(k % 3, col) * from[k - k % 3 + col];
+                if (is_zero(from, shape_.components)) continue;
+                std::array<Complex, 12> moved;
+                for (int k = 0; k < shape_.components; k += 3)
+                    for (int row = 0; row < 3; ++row)
+                        moved[k + row] =
+                            colour(row, 0) * from[k] + colour(row, 1) * from[k + 1] + colour(row, 2) * from[k + 2];
                 Complex* to = &out[shape_.index(s, dagger ? leg.from : leg.to, 0)];
                 add_product(to, spins_[leg.spin], dagger, moved.data(), 3);
             }
