@@ -130,7 +130,7 @@ TEST_P(Api, RefusesLinksThatAreNotFiniteAndKeepsTheOldOnes) {
     const Links u = load_formula_links(lattice);
     const Array local = lattice.scatter(unit_links(u.extents).array, link_entries);
     EXPECT_REFUSED(qslash_gauge_load(lattice.gauge(), reals(spoiled(local, NAN))), "NaN");
-    EXPECT_REFUSED(qslash_gauge_load(lattice.gauge(), reals(spoiled(local, INFINITY))), "finite");
+    EXPECT_REFUSED(qslash_gauge_load(lattice.gauge(), reals(spoiled(local, INFINITY))), "infinit");
     EXPECT_REFUSED(qslash_gauge_heatbath(lattice.gauge(), NAN, 1, 0, 1), "beta");
     EXPECT_REFUSED(qslash_gauge_heatbath(lattice.gauge(), 6, 1, 0, -1), "sweep");
     EXPECT_EQ(distance(lattice.links(), u.array), 0);

@@ -253,6 +253,7 @@ TEST_P(Solve, IterationLimitReturnsTheIterateWithItsTrueResidual) {
     Array b = problem.source();
     append(b, Array(problem.shape().size()));
     for (const qslash_matrix& matrix : main_systems) {
+        SCOPED_TRACE(describe(matrix));
         qslash_solver_options options = options_for(matrix);
         options.max_iterations = 5;
         options.heavy_quark_tolerance = 1e-10;
