@@ -12,7 +12,7 @@ using Extents = std::array<int, 4>;
 inline constexpr std::array<char, 4> direction_name = {'x', 'y', 'z', 't'};
 
 inline std::int64_t volume(const Extents& l) { return std::int64_t(l[0]) * l[1] * l[2] * l[3]; }
-inline std::string to_string(const Extents& l) { return fmt::format("{}", fmt::join(l, "x")); }
+inline std::string to_string(const Extents& l) { return fmt::format("{}x{}x{}x{}", l[0], l[1], l[2], l[3]); }
 
 struct ProcessGrid {
     // Entries of `wanted` that are 0 are chosen to make the halos smallest. Refuses a grid that leaves an odd extent.

@@ -19,6 +19,13 @@ std::string kernel_name(const DslashParam& p) {
                        p.region == Region::whole ? "" : fmt::format(" {}", region_name[int(p.region)]));
 }
 
+std::string partitioned_directions(const Geometry& g) {
+    std::string names;
+    for (int mu = 0; mu < 4; ++mu)
+        if (g.partitioned[mu]) names += direction_name[mu];
+    return names.empty() ? "none" : names;
+}
+
 // For the profile. Interior and boundary launches each get their share of the sites.
 Cost cost(const DslashParam& p, std::string_view name, double sites) {
     const int members = p.slices * p.columns, n = p.components;
@@ -57,8 +64,8 @@ Tuner::Trial make_trial(Lattice& lattice, DslashParam p, Domain domain) {
 void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double sites) {
     const Geometry& g = p.geometry;
     const std::string name = kernel_name(p);
-    const std::string key = fmt::format("{}; {} slices, {} columns; {}; halos {:d}", name, p.slices, p.columns,
-                                        fmt::join(g.extent, "x"), fmt::join(g.partitioned, ""));
+    const std::string key = fmt::format("{}; {} slices, {} columns; {}; halos {}", name, p.slices, p.columns,
+                                        to_string(std::to_array(g.extent)), partitioned_directions(g));
     std::function<Tuner::Trial()> prepare;
     if (p.in) prepare = [&] { return make_trial(lattice, p, domain); };
     const Shape shape = lattice.tuner.shape(key, domain, word_bytes(p.precision), prepare);
@@ -126,15 +133,17 @@ std::string to_string(const DslashParam& p) {
                                 (t.slices != nullptr ? " slices" : "") + (t.clover ? " clover" : "");
         return (sum.empty() ? " 1" : sum) + (t.factor ? ", times a clover factor" : "");
     };
+    std::string offsets;
+    for (const auto& [forward, backward] : p.ghost_offset) offsets += fmt::format(" {} {}", forward, backward);
     const auto used = [](const View& view, std::string_view name) { return view ? name : ""; };
     const Geometry& g = p.geometry;
     return fmt::format(
-        "DslashParam {}: extents {}, partitioned {:d}, parity {}, region {}, {} slices, {} columns, sign {}\n"
-        "    near legs: {}\n    far legs: {}\n    ghost depth {}, offsets {}\n"
+        "DslashParam {}: extents {}, partitioned {}, parity {}, region {}, {} slices, {} columns, sign {}\n"
+        "    near legs: {}\n    far legs: {}\n    ghost depth {}, offsets{}\n"
         "    on hop:{}; on x:{}; on out2:{}\n    operands:{}{}{}{}{}{}; {} sums",
-        kernel_name(p), fmt::join(g.extent, "x"), fmt::join(g.partitioned, ""), p.parity, region_name[int(p.region)],
+        kernel_name(p), to_string(std::to_array(g.extent)), partitioned_directions(g), p.parity, region_name[int(p.region)],
         p.slices, p.columns, p.sign.fp64, legs(p.near), legs(p.far), p.depth,
-        fmt::join(std::span(&p.ghost_offset[0][0], 8), " "), term(p.on_hop), term(p.on_x), term(p.on_out2),
+        offsets, term(p.on_hop), term(p.on_x), term(p.on_out2),
         used(p.in, " in"), used(p.x, " x"), used(p.w, " w"), used(p.z, " z"), used(p.out, " out"),
         used(p.out2, " out2"), p.sum_count);
 }

@@ -80,6 +80,9 @@ struct Staples {
         MatrixView field;
     } terms[2];
     double weight;
+    // Adds this much of the two paths along `straight` that go out along nu and back at each of its ends.
+    double retraced;
+    MatrixView straight;
     int mu, nu;
     Geometry geometry;
 };

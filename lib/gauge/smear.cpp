@@ -17,9 +17,9 @@ MatrixField fatten(const MatrixField& u, const Paths& w) {
     const MatrixField fat(lattice), work(lattice);
     for (int mu = 0; mu < 4; ++mu) {
         const auto add_staples = [&](const MatrixView& out, int nu, const MatrixView& middle, double weight, double a,
-                                     const MatrixView& first, double b = 0, const MatrixView& second = {}) {
+                                     const MatrixView& first, double b = 0, const MatrixView& second = {}, double retraced = 0) {
             launch_on_sites(lattice,
-                            Staples{out, middle, u[nu], {{a, first}, {b, second}}, weight, mu, nu, lattice.geometry},
+                            Staples{out, middle, u[nu], {{a, first}, {b, second}}, weight, retraced, u[mu], mu, nu, lattice.geometry},
                             "staples", 4, 4);
         };
         const std::array<int, 3> sideways = {(mu + 1) % 4, (mu + 2) % 4, (mu + 3) % 4};
@@ -33,8 +33,8 @@ MatrixField fatten(const MatrixField& u, const Paths& w) {
             add_staples(work[mu], rho, work[sigma], 1, w.three - lepage * w.five, u[mu], lepage, work[nu]);
             add_staples(work[mu], sigma, work[rho], 1, 1, work[mu]);
             work.exchange(mu, 1);
-            // S_nu S_nu U also holds paths that go out and straight back: six copies of the link in all.
-            add_staples(fat[mu], nu, work[mu], 1, i == 0 ? w.link - 6 * w.lepage : 1, i == 0 ? u[mu] : fat[mu]);
+            // S_nu S_nu U also holds paths that retrace their steps, which are no Lepage paths.
+            add_staples(fat[mu], nu, work[mu], 1, i == 0 ? w.link : 1, i == 0 ? u[mu] : fat[mu], 0, {}, -w.lepage);
         }
     }
     return fat;

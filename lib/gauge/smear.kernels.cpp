@@ -9,6 +9,13 @@ QS_INLINE void add_staples(const Staples& a, const Point& p, const Team<double>&
     sum.scale(a.weight);
     for (const auto& term : a.terms)
         if (term.weight != 0) sum.add(term.weight, get(term.field, p));
+    for (int side = 0; side < 2 && a.retraced != 0; ++side) {
+        const auto out_and_back = [&](const Point& from) QS_LAMBDA {
+            const Matrix u = get(a.sides, from.step(a.nu, -side));
+            return side == 0 ? u * adjoint(u) : adjoint(u) * u;
+        };
+        sum.add(a.retraced, out_and_back(p) * get(a.straight, p) * out_and_back(p.step(a.mu, 1)));
+    }
     put(a.out, p, sum);
 }
 void execute(const Staples& a, const Launch& launch) { for_each_point<add_staples>(a, launch); }

@@ -48,7 +48,7 @@ public:
         for (int i = 0; i < n; ++i)
             if (columns[i].paused == 0)
                 columns[i].paused =
-                    count_iteration(columns[i], totals[i][0], delta2_, false) || steps_ == restart_length;
+                    count_iteration(columns[i], totals[i][0], false) || steps_ == restart_length;
         state_.write(columns);
     }
 

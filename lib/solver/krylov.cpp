@@ -1,5 +1,7 @@
 #include "solver/krylov.hpp"
 
+#include <cmath>
+
 namespace qslash {
 namespace {
 
@@ -12,7 +14,7 @@ constexpr int most_iterations_between_pauses = 64 * ring_size;
 
 Krylov::Krylov(System& system, Precision precision)
     : columns(system.shifts().size()), lattice_(system.lattice()), layout_(system.layout(precision)),
-      delta2_(delta[int(precision)] * delta[int(precision)]), state_(lattice_.backend, columns.size()),
+      state_(lattice_.backend, columns.size()),
       sums_(lattice_.backend, layout_.columns, SumView::max_count) {
     for (std::size_t k = 0; k < columns.size(); ++k) columns[k].shift = system.gram().shift + system.shifts()[k];
 }
@@ -30,7 +32,8 @@ std::vector<bool> Krylov::resume(const Field& residual, const std::vector<Plan>&
         const bool smooth = c.iterations > 0 && !lost[k];
         c.r2 = c.start_r2 = c.peak_r2 = r2;
         c.target_r2 = r2 * plans[k].reduction * plans[k].reduction;
-        c.limit = std::min(plans[k].iterations, most_iterations_between_pauses);
+        c.delta2 = plans[k].unbroken ? 0 : std::pow(delta[int(layout_.precision)], 2);
+        c.limit = plans[k].unbroken ? plans[k].iterations : std::min(plans[k].iterations, most_iterations_between_pauses);
         c.iterations = c.broken = 0;
         c.direction[0] = {1, 0};
         c.direction[1] = c.direction[2] = {};
@@ -51,7 +54,7 @@ void Krylov::run_round(const Field& x, const Field& ring, const std::function<vo
 }
 
 void Krylov::step(Phase phase, int slot) const {
-    lattice_.backend.launch(Step{phase, slot, delta2_, state_.data(), sums_.combined()}, {.columns = layout_.columns},
+    lattice_.backend.launch(Step{phase, slot, state_.data(), sums_.combined()}, {.columns = layout_.columns},
                             {"solver scalars"});
 }
 

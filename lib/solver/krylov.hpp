@@ -13,6 +13,7 @@ struct Plan {
     bool retired;
     double reduction; // of the residual's norm, at which it would be done
     int iterations;   // at most
+    bool unbroken;    // with no pause on the way
 };
 
 class Krylov {
@@ -53,7 +54,6 @@ protected:
 
     Lattice& lattice_;
     Layout layout_;
-    double delta2_;
     Array<Column> state_;
     Sums sums_;
 

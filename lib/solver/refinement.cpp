@@ -156,7 +156,11 @@ private:
         std::vector<Plan> result;
         for (int k = 0; k < size(); ++k) {
             const Track& t = tracks_[k];
-            result.push_back({t.retired, 0.98 / t.excess, goals_[k].iterations - t.result.iterations});
+            // Near the floor of double precision each true residual brings fresh rounding noise, which can hide the low
+            // modes that are left. Only a deeper run gets through to them.
+            const bool deep = now_.precision == Precision::fp64 && now_.method == QSLASH_CG && t.strikes > 0;
+            const double reduction = deep ? std::min(1 / t.excess, t.strikes == 1 ? 1e-6 : 1e-12) : 0.98 / t.excess;
+            result.push_back({t.retired, reduction, goals_[k].iterations - t.result.iterations, deep});
         }
         return result;
     }

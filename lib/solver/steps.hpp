@@ -16,6 +16,7 @@ struct Column {
     double r2, previous_r2;
     double start_r2, peak_r2; // since the last replacement
     double target_r2;
+    double delta2; // the fall of |r|^2 after which it is replaced
     double shift;
 
     Complex64 direction[3];      // p = [0] r + [1] p + [2] v
@@ -30,7 +31,6 @@ enum class Phase { cg_alpha, cg_beta, bicgstab_alpha, bicgstab_omega, bicgstab_b
 struct Step {
     Phase phase;
     int slot;
-    double delta2; // the fall of |r|^2 after which it is replaced
     Column* columns;
     SumView sums;
 };
@@ -50,12 +50,12 @@ QS_FN bool bicgstab_turn(Column& c, const Complex64& rho) {
 
 // Counts an iteration that left this residual, and says whether to pause. Pauses wait for the end of a round, unless
 // the column may be done or its residual has fallen too far to be trusted.
-QS_FN bool count_iteration(Column& c, double r2, double delta2, bool ends_round) {
+QS_FN bool count_iteration(Column& c, double r2, bool ends_round) {
     c.previous_r2 = c.r2;
     c.r2 = r2;
     c.peak_r2 = r2 > c.peak_r2 ? r2 : c.peak_r2;
     c.broken = !(r2 < 1e16 * c.start_r2);
-    const double fall = (r2 / c.start_r2) * (r2 / c.peak_r2), enough = delta2 * delta2;
+    const double fall = (r2 / c.start_r2) * (r2 / c.peak_r2), enough = c.delta2 * c.delta2;
     return ++c.iterations >= c.limit || c.broken || r2 <= c.target_r2 ||
            fall < (ends_round ? enough : 1e-4 * enough * enough);
 }

@@ -30,13 +30,13 @@ QS_INLINE void step(const Step& a, int column, const double* sum) {
         // Polak and Ribiere's beta makes up for orthogonality lost to rounding.
         c.direction[0] = {1, 0};
         c.direction[1] = {(sum[0] > sum[1] ? sum[0] - sum[1] : sum[0]) / c.r2, 0};
-        if (count_iteration(c, sum[0], a.delta2, ends_round)) pause(c, false);
+        if (count_iteration(c, sum[0], ends_round)) pause(c, false);
     } else if (a.phase == Phase::bicgstab_alpha) { // |v|^2, <shadow, v>
         c.alpha = move_by(c.rho / Complex64{sum[1], sum[2]});
     } else if (a.phase == Phase::bicgstab_omega) { // |t|^2, <s, t>
         c.omega = move_by(sum[0] == 0 ? Complex64{} : Complex64{sum[1] / sum[0], -sum[2] / sum[0]});
     } else { // |r|^2, <shadow, r>
-        if (count_iteration(c, sum[0], a.delta2, ends_round))
+        if (count_iteration(c, sum[0], ends_round))
             pause(c, false);
         else if (!bicgstab_turn(c, {sum[1], sum[2]}))
             pause(c, true);

@@ -261,9 +261,23 @@ TEST_P(Solve, IterationLimitReturnsTheIterateWithItsTrueResidual) {
         EXPECT_EQ(solution.status, QSLASH_NOT_CONVERGED);
         EXPECT_EQ(solution.results[0].stop, QSLASH_ITERATION_LIMIT);
         EXPECT_EQ(solution.results[0].iterations, 5);
-        EXPECT_LE(solution.results[0].residual, 1 + 1e-12); // no worse than x = 0
         EXPECT_EQ(solution.results[1].stop, QSLASH_CONVERGED);
         problem.expect_true_results(options, b, solution);
+    }
+}
+
+// The first iterate of D is not 0: its odd sites already follow from the source.
+TEST_P(Solve, IterationLimitNeverReturnsWorseThanTheFirstIterate) {
+    const Problem problem = make_problem();
+    for (const qslash_matrix& matrix : main_systems) {
+        SCOPED_TRACE(describe(matrix));
+        const auto residual_after = [&](int iterations) {
+            qslash_solver_options options = options_for(matrix);
+            options.max_iterations = iterations;
+            return Solver(problem.dirac, options).solve(problem.source()).results[0].residual;
+        };
+        const double first = residual_after(0);
+        for (const int iterations : {1, 2, 5}) EXPECT_LE(residual_after(iterations), first);
     }
 }
 
