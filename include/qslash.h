@@ -320,8 +320,7 @@ QSLASH_API qslash_status qslash_solve_4d(qslash_solver solver, double* propagato
 /* Solves (matrix + shifts[k]) x_k = b for one column b, by multi-shift CG from a zero guess. The matrix must be a
  * normal one or the staggered S; the shifts, in any order, may not be negative. x and `results` have one column per
  * shift. tolerances[k] replaces the solver's relative tolerance, unless `tolerances` is NULL. A shift left with no
- * tolerance at all is carried along for as long as the others take; if no shift has one, the solver's relative
- * tolerance holds. */
+ * tolerance at all takes those of the smallest shift that has one, or else the solver's. */
 QSLASH_API qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double* b, int count,
                                               const double* shifts, const double* tolerances, qslash_result* results);
 /* Finds the `count` lowest eigenpairs of S^dagger S (staggered: of S), in rising order, each to

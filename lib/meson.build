@@ -76,7 +76,7 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 if nvcc.found()
   fs = import('fs')
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
-  nvcc_args = ['-std=c++20', '-O3', '-DQS_TARGET=cuda', '--expt-relaxed-constexpr', '-I' + meson.current_source_dir(),
+  nvcc_args = ['-std=c++20', '-O3', '-DQS_TARGET=cuda', '--expt-relaxed-constexpr', '-fmad=false', '-I' + meson.current_source_dir(),
                '-Xcompiler=-fPIC,-fvisibility=hidden']
   nvcc_args += get_option('werror') ? ['-Werror=all-warnings'] : []
   lowest_arch = 1000
@@ -84,6 +84,7 @@ if nvcc.found()
     nvcc_args += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(arch)
     lowest_arch = arch.to_int() < lowest_arch ? arch.to_int() : lowest_arch
   endforeach
+    nvcc_args += '-DQS_LOWEST_CUDA_ARCH=@0@'.format(lowest_arch)
   # Meson's own CUDA rules take only files named *.cu.
   compile_cuda = generator(nvcc, output: '@BASENAME@.cuda.o', depfile: '@BASENAME@.cuda.d',
                            arguments: nvcc_args + ['-x', 'cu', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])

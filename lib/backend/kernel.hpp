@@ -18,7 +18,8 @@ namespace qslash {
 // One vector of a batch.
 struct Member {
     int column = 0, slice = 0;
-    int index = 0; // within its team
+    int index = 0;     // within its team
+    bool idle = false; // it only fills its team up, and its results are dropped
 };
 
 template <class To, class From>
@@ -49,9 +50,13 @@ struct Limbs {
 QS_FN std::int64_t take_bin(const SumView& sums, int column, int k, int bin) {
     std::int64_t* first = sums.of(column, k) + bin;
     std::int64_t total = 0, used = 0;
-    for (int r = 0; r < sums.replicas; ++r) {
-        total += first[r * SumView::bins];
-        used |= first[r * SumView::bins];
+    for (int group = 0; group < sums.replicas; group += 16) {
+        QS_UNROLL // so that a GPU has all the loads in flight at once
+            for (int i = 0; i < 16; ++i) {
+            const std::int64_t value = group + i < sums.replicas ? first[(group + i) * SumView::bins] : 0;
+            total += value;
+            used |= value;
+        }
     }
     for (int r = 0; used != 0 && r < sums.replicas; ++r) first[r * SumView::bins] = 0;
     return total;

@@ -78,19 +78,22 @@ struct Domain {
 
 // How the work is cut up. The autotuner chooses it for stencils, and it never changes a result.
 struct Shape {
-    int lanes = 32;    // GPU: consecutive sites in a group
-    int members = 1;   // slices and columns that work on a site together
-    int groups = 4;    // GPU: groups of a block within a plane
-    int tile_z = 1;    // GPU: planes of a block in z
-    int tile_t = 1;    // GPU: and in t
-    int slabs = 1;     // z is cut into slabs, each run through all t before the next, so that neighbours stay in cache
-    int shared_kb = 0; // GPU: the least shared memory of a block, which limits how many run at once
+    int lanes = 32;     // GPU: consecutive sites in a group
+    int members = 1;    // slices and columns that work on a site together
+    int per_thread = 1; // GPU: how many of those a thread takes
+    int groups = 4;     // GPU: groups of a block within a plane
+    int tile_z = 1;     // GPU: planes of a block in z
+    int tile_t = 1;     // GPU: and in t
+    int slabs = 1;      // z is cut into slabs, each run through all t before the next, so that neighbours stay in cache
+    int shared_kb = 0;  // GPU: the least shared memory of a block, which limits how many run at once
 
     bool operator==(const Shape&) const = default;
 };
 
-// GPU kernels get 128 registers a thread in single precision and 255 in double.
-constexpr int max_block_threads(int real_bytes) { return real_bytes == 8 ? 256 : 512; }
+// This leaves a GPU thread 128 registers in single precision, 168 if it takes several members, and 255 in double.
+constexpr int max_block_threads(int real_bytes, int per_thread) {
+    return real_bytes == 8 ? 256 : per_thread > 1 ? 384 : 512;
+}
 
 struct Launch {
     Domain domain;

@@ -12,7 +12,7 @@
 
 namespace qslash {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, lanes, members, groups, tile_z, tile_t, slabs, shared_kb)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, lanes, members, per_thread, groups, tile_z, tile_t, slabs, shared_kb)
 
 namespace {
 
@@ -29,11 +29,14 @@ public:
         std::vector<int> values;
     };
 
-    Space(bool gpu, const Domain& domain, int real_bytes) : gpu_(gpu), max_threads_(max_block_threads(real_bytes)) {
+    Space(bool gpu, const Work& work) : gpu_(gpu), real_bytes_(work.real_bytes) {
+        const Domain& domain = work.domain;
         const int unit = gpu && !domain.coupled ? 1 : domain.slices, total = domain.slices * domain.columns;
+        const int several = total > 1 && (!domain.coupled || unit % work.per_thread == 0) ? work.per_thread : 1;
         std::vector<int> members = {unit};
-        for (int n = 2 * unit; n <= std::min(total, 24); n += unit)
-            if (total % n == 0 || n == total / 2 + 1 || (n % 4 == 0 && total > 12)) members.push_back(n);
+        for (int n = 2 * unit; n <= std::min(total + several - 1, 24); n += unit)
+            if (total % n == 0 || n == several || (n >= total && n % several == 0) || (n % 4 == 0 && total > 12))
+                members.push_back(n);
         const bool tiled = domain.list == nullptr && domain.nz * domain.nt < 1 << 15;
         const auto up_to = [&](int limit, std::vector<int> values) {
             std::erase_if(values, [&](int n) { return n > (tiled ? limit : 1); });
@@ -41,15 +44,16 @@ public:
         };
         axes = {{&Shape::slabs, up_to(domain.nz, {1, 2, 4, 8, 16})}, {&Shape::members, members}};
         if (gpu)
-            axes.insert(axes.end(), {{&Shape::lanes, {4, 8, 16, 32}},
+            axes.insert(axes.end(), {{&Shape::per_thread, {1, several}},
+                                     {&Shape::lanes, {4, 8, 16, 32}},
                                      {&Shape::groups, {1, 2, 4, 8, 16}},
                                      {&Shape::tile_z, up_to(domain.nz, {1, 2, 4})},
                                      {&Shape::tile_t, up_to(domain.nt, {1, 2, 4})},
                                      {&Shape::shared_kb, {0, 32, 64}}});
-        initial.members = gpu && !domain.coupled
-                              ? *std::ranges::find_if(members.rbegin(), members.rend(), [](int n) { return n <= 4; })
-                              : members.back();
-        while (gpu && threads(initial) > 256) (initial.groups > 1 ? initial.groups : initial.lanes) /= 2;
+        initial.members = gpu ? std::max(unit, several) : members.back();
+        initial.per_thread = gpu ? several : 1;
+        while (gpu && (threads(initial) > 256 || (domain.coupled && exchanged(initial) > 256)))
+            (initial.groups > 1 ? initial.groups : initial.lanes) /= 2;
     }
 
     // The shapes one step from `from` along an axis: with the block growing or shrinking, and with its size kept.
@@ -72,25 +76,27 @@ public:
     bool contains(const Shape& shape) const {
         const auto listed = [&](const Axis& axis) { return std::ranges::count(axis.values, shape.*axis.member) > 0; };
         return std::ranges::all_of(axes, listed) &&
-               (!gpu_ || (threads(shape) <= max_threads_ && shape.groups * shape.tile_z * shape.tile_t <= 64));
+               (!gpu_ || (shape.members % shape.per_thread == 0 &&
+                          threads(shape) <= max_block_threads(real_bytes_, shape.per_thread) &&
+                          shape.groups * shape.tile_z * shape.tile_t <= 64));
     }
 
     std::vector<Axis> axes;
     Shape initial;
 
 private:
-    static int threads(const Shape& s) { return s.lanes * s.members * s.groups * s.tile_z * s.tile_t; }
+    static int exchanged(const Shape& s) { return s.lanes * s.members * s.groups * s.tile_z * s.tile_t; }
+    static int threads(const Shape& s) { return exchanged(s) / s.per_thread; }
     bool gpu_;
-    int max_threads_;
+    int real_bytes_;
 };
 
 Tuner::Tuner(Backend& backend, bool enabled, std::filesystem::path folder, bool verbose)
     : backend_(backend), enabled_(enabled), verbose_(verbose), folder_(std::move(folder)) {}
 
-Shape Tuner::shape(const std::string& kernel, const Domain& domain, int real_bytes,
-                   const std::function<Trial()>& prepare) {
+Shape Tuner::shape(const std::string& kernel, const Work& work, const std::function<Trial()>& prepare) {
     if (const auto found = known_.find(kernel); found != known_.end()) return found->second;
-    const Space space(backend_.is_gpu(), domain, real_bytes);
+    const Space space(backend_.is_gpu(), work);
     if (!enabled_ || !prepare) return known_[kernel] = space.initial;
 
     const std::string key = fmt::format("{}; build {}; {}", backend_.name(), build_id, kernel);

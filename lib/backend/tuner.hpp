@@ -16,8 +16,14 @@ public:
     // An empty folder name keeps nothing.
     Tuner(Backend& backend, bool enabled, std::filesystem::path folder, bool verbose);
 
+    struct Work {
+        Domain domain;
+        int real_bytes;
+        int per_thread; // the kernel's alternative to 1
+    };
+
     // `prepare` is called only if there is something to time. Without it, the result is the first guess.
-    Shape shape(const std::string& kernel, const Domain& domain, int real_bytes, const std::function<Trial()>& prepare);
+    Shape shape(const std::string& kernel, const Work& work, const std::function<Trial()>& prepare);
 
 private:
     class Space;

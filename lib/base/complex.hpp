@@ -5,6 +5,16 @@
 
 namespace qslash {
 
+// a b + c. GPU kernels fuse only where they are told to, so that all their variants round alike.
+template <class Real>
+QS_FN Real fused(const Real& a, const Real& b, const Real& c) {
+#ifdef __CUDA_ARCH__
+    return fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 template <class Real>
 struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
     Real re, im;
@@ -14,21 +24,21 @@ struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
     friend QS_FN Complex operator-(const Complex& a) { return {-a.re, -a.im}; }
     friend QS_FN Complex operator*(const Real& a, const Complex& b) { return {a * b.re, a * b.im}; }
     friend QS_FN Complex operator*(const Complex& a, const Complex& b) {
-        return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+        return {fused(-a.im, b.im, a.re * b.re), fused(a.im, b.re, a.re * b.im)};
     }
     friend QS_FN Complex operator/(const Complex& a, const Complex& b) { return (1 / norm2(b)) * (a * conj(b)); }
     friend QS_FN Complex conj(const Complex& a) { return {a.re, -a.im}; }
-    friend QS_FN Real norm2(const Complex& a) { return a.re * a.re + a.im * a.im; }
+    friend QS_FN Real norm2(const Complex& a) { return fused(a.im, a.im, a.re * a.re); }
 
-    // this += a b, in an order that compiles to fused multiply-adds alone.
+    // this += a b.
     QS_FN void add(const Real& a, const Complex& b) {
-        re += a * b.re;
-        im += a * b.im;
+        re = fused(a, b.re, re);
+        im = fused(a, b.im, im);
     }
     QS_FN void add(const Complex& a, const Complex& b) {
         add(a.re, b);
-        re -= a.im * b.im;
-        im += a.im * b.re;
+        re = fused(-a.im, b.im, re);
+        im = fused(a.im, b.re, im);
     }
 };
 
@@ -70,8 +80,8 @@ QS_FN Real norm2(const Vector<N, Real>& a) {
     Complex<Real> sum{};
     QS_UNROLL
     for (int i = 0; i < N; ++i) {
-        sum.re += a[i].re * a[i].re;
-        sum.im += a[i].im * a[i].im;
+        sum.re = fused(a[i].re, a[i].re, sum.re);
+        sum.im = fused(a[i].im, a[i].im, sum.im);
     }
     return sum.re + sum.im;
 }

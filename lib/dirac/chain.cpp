@@ -26,10 +26,11 @@ DslashParam make_param(const Field& out, int parity, const Epilogue& e) {
 
 Legs make_legs(const DslashParam& p, const Hop& hop, Links& links, double factor) {
     const Geometry& g = p.geometry;
-    Legs legs{links.view(p.precision), {}, {}, {}};
+    Legs legs{};
+    legs.links = links.view(p.precision, p.slices);
     for (int mu = 0; mu < 4; ++mu) {
         // Three steps round a lattice of extent 2 end where one does.
-        legs.reach[mu] = g.extent[mu] == 2 ? 1 : links.phases().reach;
+        legs.set_reach(g, mu, g.extent[mu] == 2 ? 1 : links.phases().reach);
         const double weight = factor * links.scale() * hop.weight[mu], signed_weight = weight * hop.boundary_sign[mu];
         legs.weight[mu] = weight;
         legs.edge_weight[mu][0] = g.origin[mu] + g.extent[mu] == g.global[mu] ? signed_weight : weight;
@@ -111,8 +112,18 @@ void Map::run(const Chain& chain, const Field& out, const Field& source, const F
     }
 }
 
-void Map::first_half(const Field& in, SumView norm, PerColumn<int> skip) const {
-    run(chain_, half_way_, prepare(in, skip), in, {.sums = norm, .sum_count = norm ? 1 : 0, .skip = skip},
+void Map::set_direction(const Field& p, const Field& in, const Epilogue& epilogue) const {
+    for (const int parity : parities(chain_.in)) {
+        DslashParam param = make_param(p, parity, epilogue);
+        param.x = in.view(parity);
+        param.out2 = prepared_.view(parity);
+        param.on_out2 = chain_.first.term(param.precision, parity);
+        dslash(p.lattice(), param, epilogue.skip);
+    }
+}
+
+void Map::first_half(const Field& p, SumView norm, PerColumn<int> skip) const {
+    run(chain_, half_way_, prepared_ ? prepared_ : p, p, {.sums = norm, .sum_count = norm ? 1 : 0, .skip = skip},
         half_way_prepared_);
 }
 
@@ -126,6 +137,7 @@ void Map::operator()(const Field& out, const Field& in, const Field& on_diagonal
 
 void Map::operator()(const Field& out, const Field& in, const Epilogue& epilogue) const {
     if (!normal_) return (*this)(out, in, in, epilogue);
+    prepare(in, epilogue.skip);
     first_half(in, {}, epilogue.skip);
     second_half(out, epilogue);
 }

@@ -48,8 +48,9 @@ public:
     // For a chain whose diagonal acts on another field than its hop does.
     void operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const;
 
-    // F^dagger F in two halves, so that a solver can use |F in|^2 in the second.
-    void first_half(const Field& in, SumView norm, PerColumn<int> skip) const;
+    // F^dagger F p in steps, so that a solver can use |F p|^2 in the last. The first forms p from `in` by the epilogue.
+    void set_direction(const Field& p, const Field& in, const Epilogue& epilogue) const;
+    void first_half(const Field& p, SumView norm, PerColumn<int> skip) const;
     void second_half(const Field& out, const Epilogue& epilogue) const;
 
 private:

@@ -3,7 +3,7 @@
 namespace qslash {
 namespace {
 
-using Steps = std::vector<SliceStep<double>>;
+using Steps = std::vector<SliceStep<Complex64>>;
 
 // Finds the first state, which is also the last.
 void close_cycle(Steps& steps) {
@@ -21,11 +21,25 @@ void close_cycle(Steps& steps) {
     for (auto& step : steps) step.start = step.start / (one - decay);
 }
 
+template <class T>
+Memory upload(Backend& backend, const Steps& steps) {
+    const auto to = [](const Complex64& z) -> T {
+        if constexpr (std::is_arithmetic_v<T>)
+            return T(z.re);
+        else
+            return {decltype(T::re)(z.re), decltype(T::re)(z.im)};
+    };
+    std::vector<SliceStep<T>> table;
+    for (const auto& s : steps) table.push_back({to(s.direct), to(s.carried), to(s.feed), to(s.decay), to(s.start)});
+    Memory memory = backend.allocate(table.size() * sizeof table[0]);
+    backend.upload(memory.get(), table.data(), table.size() * sizeof table[0]);
+    return memory;
+}
+
 } // namespace
 
-SliceMatrix::SliceMatrix(Backend& backend, int slices, const SliceRule& numerator, const SliceRule& denominator)
-    : single_(backend, 4 * slices), double_(backend, 4 * slices) {
-    Steps table(4 * slices); // [adjoint][chirality][step]
+SliceMatrix::SliceMatrix(Backend& backend, int slices, const SliceRule& numerator, const SliceRule& denominator) {
+    std::array<Steps, 2> tables; // plain and adjoint, each [chirality][step]
     for (int chirality = 0; chirality < 2; ++chirality) {
         Steps plain(slices), adjoint(slices);
         for (int i = 0; i < slices; ++i) {
@@ -37,27 +51,27 @@ SliceMatrix::SliceMatrix(Backend& backend, int slices, const SliceRule& numerato
             // The state is the denominator's inverse times x.
             const Complex64 feed = Complex64{1, 0} / below.own, decay = -below.previous * feed;
             const Complex64 direct = above.own * feed, carried = above.own * decay + above.previous;
-            plain[i] = {{}, direct, carried, feed, decay};
-            adjoint[slices - 1 - i] = {{}, conj(direct), conj(feed), conj(carried), conj(decay)};
+            plain[i] = {direct, carried, feed, decay, {}};
+            adjoint[slices - 1 - i] = {conj(direct), conj(feed), conj(carried), conj(decay), {}};
+            real_ = real_ && direct.im == 0 && carried.im == 0 && feed.im == 0 && decay.im == 0;
         }
         close_cycle(plain);
         close_cycle(adjoint);
-        std::ranges::copy(plain, table.begin() + chirality * slices);
-        std::ranges::copy(adjoint, table.begin() + (2 + chirality) * slices);
+        tables[0].insert(tables[0].end(), plain.begin(), plain.end());
+        tables[1].insert(tables[1].end(), adjoint.begin(), adjoint.end());
     }
-    std::vector<SliceStep<float>> rounded;
-    const auto round = [](Complex64 z) { return Complex<float>{float(z.re), float(z.im)}; };
-    for (const auto& step : table)
-        rounded.push_back(
-            {round(step.start), round(step.direct), round(step.carried), round(step.feed), round(step.decay)});
-    single_.write(rounded);
-    double_.write(table);
+    first_start_ = denominator ? 0 : slices - 1;
+    for (int k = 0; k < 2; ++k) {
+        single_[k] = real_ ? upload<float>(backend, tables[k]) : upload<Complex<float>>(backend, tables[k]);
+        double_[k] = real_ ? upload<double>(backend, tables[k]) : upload<Complex64>(backend, tables[k]);
+    }
 }
 
-const void* SliceMatrix::steps(Precision precision, bool adjoint) const {
-    const std::size_t first = adjoint ? double_.size() / 2 : 0;
-    if (precision == Precision::fp64) return double_.data() + first;
-    return single_.data() + first;
+void SliceMatrix::describe(SiteTerm& term, Precision precision, bool adjoint) const {
+    term.slices = (precision == Precision::fp64 ? double_ : single_)[adjoint ? 1 : 0].get();
+    term.real_slices = real_;
+    term.first_start = first_start_;
+    term.reversed = adjoint;
 }
 
 std::optional<double> SiteMatrix::as_number() const {
@@ -84,12 +98,12 @@ SiteMatrix SiteMatrix::plus(Complex64 z) const {
 }
 
 SiteTerm SiteMatrix::term(Precision precision, int parity) const {
-    SiteTerm term{.has_diagonal = diagonal.has_value(), .reversed = slices_adjoint};
+    SiteTerm term{.has_diagonal = diagonal.has_value()};
     for (int chirality = 0; diagonal && chirality < 2; ++chirality) {
         term.diagonal[chirality][0] = (*diagonal)[chirality].re;
         term.diagonal[chirality][1] = (*diagonal)[chirality].im;
     }
-    if (slices) term.slices = slices->steps(precision, slices_adjoint);
+    if (slices) slices->describe(term, precision, slices_adjoint);
     if (clover) term.clover = clover->field(precision).view(parity);
     if (factor) term.factor = factor->field(precision).view(parity);
     return term;

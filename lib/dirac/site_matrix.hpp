@@ -16,11 +16,12 @@ using SliceRule = std::function<Bidiagonal(int chirality, int slice)>;
 class SliceMatrix {
 public:
     SliceMatrix(Backend& backend, int slices, const SliceRule& numerator, const SliceRule& denominator = nullptr);
-    const void* steps(Precision precision, bool adjoint) const;
+    void describe(SiteTerm& term, Precision precision, bool adjoint) const;
 
 private:
-    Array<SliceStep<float>> single_;
-    Array<SliceStep<double>> double_;
+    bool real_ = true;
+    int first_start_ = 0;
+    std::array<Memory, 2> single_, double_; // plain and adjoint
 };
 
 // (diagonal + slices + clover) factor, as in SiteTerm. With no parts it is the identity.

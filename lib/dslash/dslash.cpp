@@ -9,7 +9,7 @@ namespace {
 constexpr std::array<std::string_view, 3> region_name = {"whole", "interior", "boundary"};
 
 std::string kernel_name(const DslashParam& p) {
-    const auto reals = [](const Legs& legs) { return 2 * int(legs.links.form); };
+    const auto reals = [](const Legs& legs) { return 2 * std::min(int(legs.links.form), 9); };
     const std::string hop = !p.in                ? "site term"
                             : p.components == 12 ? fmt::format("wilson-{}", reals(p.near))
                             : p.far.links.view   ? fmt::format("staggered-{}-{}", reals(p.near), reals(p.far))
@@ -67,8 +67,11 @@ void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double
     const std::string key = fmt::format("{}; {} slices, {} columns; {}; halos {}", name, p.slices, p.columns,
                                         to_string(std::to_array(g.extent)), partitioned_directions(g));
     std::function<Tuner::Trial()> prepare;
-    if (p.in) prepare = [&] { return make_trial(lattice, p, domain); };
-    const Shape shape = lattice.tuner.shape(key, domain, word_bytes(p.precision), prepare);
+    if (p.in || p.out2) prepare = [&] { return make_trial(lattice, p, domain); };
+    const int several = p.region == Region::boundary ? 1
+                                                     : shared_members(p.precision, p.components, p.near.links.form,
+                                                                      p.has_clover(), p.couples_slices());
+    const Shape shape = lattice.tuner.shape(key, {domain, word_bytes(p.precision), several}, prepare);
     if (lattice.verbosity == Verbosity::debug) lattice.log(Verbosity::debug, "{}", to_string(p));
     with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, cost(p, name, sites), shape); });
 }
@@ -119,7 +122,7 @@ void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
 std::string to_string(const DslashParam& p) {
     const auto legs = [](const Legs& l) -> std::string {
         if (!l.links.view) return "none";
-        std::string text = fmt::format("stored time slices {}+{}", l.links.t_begin, l.links.t_count);
+        std::string text = fmt::format("time links stored for sites {} to {}", l.links.t_begin, l.links.t_end);
         for (int mu = 0; mu < 4; ++mu)
             text += fmt::format(", {} (reach {}, weight {}, at edges {} {})", direction_name[mu], l.reach[mu],
                                 l.weight[mu].fp64, l.edge_weight[mu][0].fp64, l.edge_weight[mu][1].fp64);
@@ -141,11 +144,10 @@ std::string to_string(const DslashParam& p) {
         "DslashParam {}: extents {}, partitioned {}, parity {}, region {}, {} slices, {} columns, sign {}\n"
         "    near legs: {}\n    far legs: {}\n    ghost depth {}, offsets{}\n"
         "    on hop:{}; on x:{}; on out2:{}\n    operands:{}{}{}{}{}{}; {} sums",
-        kernel_name(p), to_string(std::to_array(g.extent)), partitioned_directions(g), p.parity, region_name[int(p.region)],
-        p.slices, p.columns, p.sign.fp64, legs(p.near), legs(p.far), p.depth,
-        offsets, term(p.on_hop), term(p.on_x), term(p.on_out2),
-        used(p.in, " in"), used(p.x, " x"), used(p.w, " w"), used(p.z, " z"), used(p.out, " out"),
-        used(p.out2, " out2"), p.sum_count);
+        kernel_name(p), to_string(std::to_array(g.extent)), partitioned_directions(g), p.parity,
+        region_name[int(p.region)], p.slices, p.columns, p.sign.fp64, legs(p.near), legs(p.far), p.depth, offsets,
+        term(p.on_hop), term(p.on_x), term(p.on_out2), used(p.in, " in"), used(p.x, " x"), used(p.w, " w"),
+        used(p.z, " z"), used(p.out, " out"), used(p.out2, " out2"), p.sum_count);
 }
 
 } // namespace qslash

@@ -11,6 +11,9 @@
 
 #include <string>
 
+#ifndef STAGM
+#define STAGM 4
+#endif
 namespace qslash {
 
 // One step of a matrix on the slices, for one chirality. Any cyclic bidiagonal matrix, its inverse, and their product
@@ -18,8 +21,8 @@ namespace qslash {
 //
 //     u starts as the sum of start x;   then   y = direct x + carried u,   u = feed x + decay u
 template <class T>
-struct SliceStep {
-    Complex<T> start, direct, carried, feed, decay;
+struct alignas(16) SliceStep {
+    T direct, carried, feed, decay, start;
 };
 
 // (diagonal + slices + clover) factor. The last two are Hermitian on each site, and the factor commutes with the rest.
@@ -27,6 +30,8 @@ struct SiteTerm {
     bool has_diagonal = false;    // without it and the next two, the bracket is 1
     Number diagonal[2][2] = {};   // [chirality][re, im]
     const void* slices = nullptr; // SliceStep[chirality][step], in the kernel's precision
+    bool real_slices = false;     // the steps hold real numbers, not complex ones
+    int first_start = 0;          // earlier steps have a start of 0
     bool reversed = false;        // upper spins go down the slices and lower spins up, instead of the other way
     View clover = {}, factor = {};
 };
@@ -35,8 +40,20 @@ struct SiteTerm {
 struct Legs {
     LinkView links;
     int reach[4];
-    Number weight[4];
-    Number edge_weight[4][2]; // [mu][forward, backward], for legs that leave the local lattice
+    // For each [mu][forward, backward]: the last coordinate from which a leg stays inside the local lattice, and what
+    // it adds to the lexicographic site number when it stays and when it leaves.
+    int last_inside[4][2], jump[4][2][2];
+    Number weight[4], edge_weight[4][2];
+
+    void set_reach(const Geometry& g, int mu, int n) {
+        reach[mu] = n;
+        for (int back = 0; back < 2; ++back) {
+            const int stride = back != 0 ? -g.stride[mu] : g.stride[mu];
+            last_inside[mu][back] = back != 0 ? n : g.extent[mu] - 1 - n;
+            jump[mu][back][0] = n * stride;
+            jump[mu][back][1] = (n - g.extent[mu]) * stride;
+        }
+    }
 };
 
 enum class Region { whole, interior, boundary };
@@ -70,6 +87,13 @@ struct DslashParam {
 };
 
 std::string to_string(const DslashParam& p);
+
+// A GPU thread may take this many members of a batch, instead of one, and so unpack each link once for them all.
+constexpr int shared_members(Precision precision, int components, LinkForm near, bool clover, bool slices) {
+    if (near == LinkForm::none) return 1;
+    if (components == 3) return precision == Precision::fp64 ? 1 : STAGM;
+    return precision == Precision::half && (near == LinkForm::wide ? !clover : !slices) ? 2 : 1;
+}
 
 // The kernel. Each precision is compiled on its own.
 template <Precision P>

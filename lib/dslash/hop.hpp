@@ -34,29 +34,29 @@ struct Step {
 template <int mu, bool forward, bool ghosts, class Index>
 QS_INLINE Step<Index> take_step(const DslashParam& p, const Legs& legs, const Site<Index>& site) {
     const Geometry& g = p.geometry;
-    const int distance = forward ? legs.reach[mu] : -legs.reach[mu], wrap = forward ? -g.extent[mu] : g.extent[mu];
-    const Index x = site.x[mu] + distance;
+    constexpr int side = forward ? 0 : 1;
     Step<Index> step{};
-    step.leaves = forward ? x >= g.extent[mu] : x < 0;
-    const Index moved = select(step.leaves, distance + wrap + Index{}, distance + Index{});
-    step.neighbour = (site.lexicographic + moved * g.stride[mu]) >> 1;
+    step.leaves = forward ? site.x[mu] > legs.last_inside[mu][side] : site.x[mu] < legs.last_inside[mu][side];
+    const int* jump = legs.jump[mu][side];
+    step.neighbour = (site.lexicographic + select(step.leaves, jump[1] + Index{}, jump[0] + Index{})) >> 1;
     step.link = forward ? site.index : step.neighbour;
     if constexpr (mu == 3) {
-        const Index t = site.x[3] + (forward ? Index{} : moved) - legs.links.t_begin;
-        const auto stored = (t >= 0) & (t < legs.links.t_count);
+        const auto stored = (step.link >= legs.links.t_begin) & (step.link < legs.links.t_end);
         step.link = select(stored, step.link, legs.links.identity + (step.link & (site_padding - 1)));
     }
     if (ghosts && g.partitioned[mu] && any(step.leaves)) {
-        const Index in_face = face_index(g, site.x, mu), layer = forward ? x + wrap : x + p.depth;
-        step.ghost = p.ghost_offset[mu][forward ? 0 : 1] + select(step.leaves, layer, Index{}) * g.face(mu) + in_face;
+        const Index in_face = face_index(g, site.x, mu),
+                    layer = site.x[mu] + (forward ? legs.reach[mu] - g.extent[mu] : p.depth - legs.reach[mu]);
+        step.ghost = p.ghost_offset[mu][side] + select(step.leaves, layer, Index{}) * g.face(mu) + in_face;
         if (!forward) step.link = select(step.leaves, legs.links.ghosts + site.x[mu] * g.face(mu) + in_face, step.link);
     }
     return step;
 }
 
 // One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team.
-template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, class Real, class Index>
-QS_CPU_CALL void add_leg(Each<Vector<N, Real>>& sum, const DslashParam& p, const Legs& legs, const Team<Real>& team,
+template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, class Sum, class Real, int M,
+          class Index>
+QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
                          const Site<Index>& site) {
     const auto step = take_step<mu, forward, ghosts>(p, legs, site);
     const Real sign = leg_sign<Real>(p.sign, forward);
@@ -69,8 +69,8 @@ QS_CPU_CALL void add_leg(Each<Vector<N, Real>>& sum, const DslashParam& p, const
         add_expanded<mu>(sum[m], sign, weight * half.scale, transport<!forward>(u, half.v));
     };
     const auto local = [&](const Member& m) QS_LAMBDA {
-        const auto psi = load_scaled<P, N>(p.in, m, route);
-        return Scaled<projected<N>, Real>{project<mu>(sign, psi.v), psi.scale};
+        const auto psi = load_record<P, N>(p.in, m, route);
+        return Scaled<projected<N>, Real>{project<mu>(sign, psi), psi.scale()};
     };
     if (!(ghosts && p.geometry.partitioned[mu] && any(step.leaves)))
         return team.each([&](const Member& m) QS_LAMBDA { add(m, local(m)); });
@@ -90,13 +90,13 @@ QS_CPU_CALL void add_leg(Each<Vector<N, Real>>& sum, const DslashParam& p, const
     });
 }
 
-template <Precision P, LinkForm form, bool ghosts, int mu = 0, int N, class Real, class Index>
-QS_INLINE void add_legs(Each<Vector<N, Real>>& sum, const DslashParam& p, const Legs& legs, const Team<Real>& team,
+template <Precision P, LinkForm form, bool ghosts, int N, int mu = 0, class Sum, class Real, int M, class Index>
+QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
                         const Site<Index>& site) {
     if constexpr (form != LinkForm::none && mu < 4) {
-        add_leg<P, form, mu, true, ghosts>(sum, p, legs, team, site);
-        add_leg<P, form, mu, false, ghosts>(sum, p, legs, team, site);
-        add_legs<P, form, ghosts, mu + 1>(sum, p, legs, team, site);
+        add_leg<P, form, mu, true, ghosts, N>(sum, p, legs, team, site);
+        add_leg<P, form, mu, false, ghosts, N>(sum, p, legs, team, site);
+        add_legs<P, form, ghosts, N, mu + 1>(sum, p, legs, team, site);
     }
 }
 

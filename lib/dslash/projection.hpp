@@ -23,6 +23,37 @@ QS_INLINE Vector<6, Real> project(const Real& sign, const Vector<12, Real>& psi)
     return half;
 }
 
+template <int mu, class Real>
+QS_INLINE Vector<3, Real> project(const Real&, const Vector<3, Real>& chi) {
+    return chi;
+}
+
+// Without the site's scale.
+template <int mu, Precision P, int N, class Real>
+QS_INLINE Vector<projected<N>, Real> project(const Real& sign, const Record<P, N, true, Real>& record) {
+#ifdef __CUDACC__
+    // Projecting the 16-bit codes as integers, inside the mantissa of the float 384, leaves half as many to convert.
+    if constexpr (P == Precision::half && N == 12) {
+        Vector<6, float> half;
+        QS_UNROLL
+        for (int i = 0; i < 6; ++i) {
+            const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
+            const unsigned upper = record.words[i], lower = record.words[3 * g.column + i % 3];
+            const auto sum = [&](unsigned bits, int power) { // with the real part of i^power lower
+                const float weight = power % 4 == 0 || power % 4 == 3 ? sign : -sign;
+                bits = power % 2 == 0 ? add_half<false>(bits, weight < 0 ? -1 : 1, lower)
+                                      : add_half<true>(bits, weight < 0 ? -1 : 1, lower);
+                return bits_as<float>(bits) - (385 + weight);
+            };
+            half[i] = {sum(with_top<false>(upper, 0x43c00000), g.power),
+                       sum(with_top<true>(upper, 0x43c00000), g.power + 3)};
+        }
+        return half;
+    }
+#endif
+    return project<mu>(sign, record.unpack());
+}
+
 // sum += weight times the spinor whose projection is `half`.
 template <int mu, class Real>
 QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real& weight, const Vector<6, Real>& half) {
@@ -33,11 +64,6 @@ QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real&
         sum[i].add(weight, half[i]);
         sum[3 * g.column + i % 3].add(signed_weight, times_i_to(4 - g.power, half[i]));
     }
-}
-
-template <int mu, class Real>
-QS_INLINE Vector<3, Real> project(const Real&, const Vector<3, Real>& chi) {
-    return chi;
 }
 
 template <int mu, class Real>

@@ -8,6 +8,10 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
+// A site's vector for each member of a team.
+template <int N, class Real, int M>
+using Vectors = typename Team<Real, M>::template Each<Vector<N, Real>>;
+
 // sum += scale h psi, on one chirality.
 template <class Real>
 QS_INLINE void add_product(Vector<12, Real>& sum, int chirality, const Scaled<18, Real>& h,
@@ -23,9 +27,9 @@ QS_INLINE void add_product(Vector<12, Real>& sum, int chirality, const Scaled<18
     }
 }
 
-template <Precision P, class Real>
-QS_CPU_CALL void add_clover(Each<Vector<12, Real>>& sum, const View& clover, Each<Vector<12, Real>>& psi,
-                            const Team<Real>& team) {
+template <Precision P, class Real, int M>
+QS_CPU_CALL void add_clover(Vectors<12, Real, M>& sum, const View& clover, Vectors<12, Real, M>& psi,
+                            const Team<Real, M>& team) {
     QS_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
         const auto h = load_scaled<P, 18>(clover, {0, chirality}, team.site);
@@ -33,36 +37,46 @@ QS_CPU_CALL void add_clover(Each<Vector<12, Real>>& sum, const View& clover, Eac
     }
 }
 
-template <class Real>
-QS_CPU_CALL void mix_slices(Each<Vector<12, Real>>& psi, const SiteTerm& term, const Team<Real>& team) {
+// T is the type of the coefficients: real or complex.
+template <class T, class Real, int M>
+QS_CPU_CALL void mix_slices_with(Vectors<12, Real, M>& psi, const SiteTerm& term, const Team<Real, M>& team) {
     const int n = team.slices;
     team.along_slices(psi, [&](int component, auto at) QS_LAMBDA {
         const int chirality = component / 6;
-        const auto* steps = static_cast<const SliceStep<Scalar<Real>>*>(term.slices) + chirality * n;
+        const auto* steps = static_cast<const SliceStep<T>*>(term.slices) + chirality * n;
         const bool down = (chirality == 1) != term.reversed;
         const int first = down ? n - 1 : 0, direction = down ? -1 : 1;
         Complex<Real> u{};
-        for (int i = 0; i < n; ++i) u.add(splat<Real>(steps[i].start), at(first + i * direction));
+        for (int i = term.first_start; i < n; ++i) u.add(splat<Real>(steps[i].start), at(first + i * direction));
         for (int i = 0; i < n; ++i) {
+            const SliceStep<T> step = steps[i];
             const Complex<Real> x = at(first + i * direction);
-            Complex<Real> y = splat<Real>(steps[i].direct) * x, next = splat<Real>(steps[i].feed) * x;
-            y.add(splat<Real>(steps[i].carried), u);
-            next.add(splat<Real>(steps[i].decay), u);
+            Complex<Real> y = splat<Real>(step.direct) * x, next = splat<Real>(step.feed) * x;
+            y.add(splat<Real>(step.carried), u);
+            next.add(splat<Real>(step.decay), u);
             at(first + i * direction) = y;
             u = next;
         }
     });
 }
 
+template <class Real, int M>
+QS_INLINE void mix_slices(Vectors<12, Real, M>& psi, const SiteTerm& term, const Team<Real, M>& team) {
+    if (term.real_slices)
+        mix_slices_with<Scalar<Real>>(psi, term, team);
+    else
+        mix_slices_with<Complex<Scalar<Real>>>(psi, term, team);
+}
+
 // psi = term psi.
-template <Precision P, bool with_clover, bool with_slices, int N, class Real>
-QS_INLINE void apply(const SiteTerm& term, Each<Vector<N, Real>>& psi, const Team<Real>& team) {
-    using Spinor = Vector<N, Real>;
+template <Precision P, bool with_clover, bool with_slices, int N, class Real, int M>
+QS_INLINE void apply(const SiteTerm& term, Vectors<N, Real, M>& psi, const Team<Real, M>& team) {
+
     const auto diagonal = [&](int i) QS_LAMBDA {
         return Complex<Real>{splat<Real>(term.diagonal[i / 6][0]), splat<Real>(term.diagonal[i / 6][1])};
     };
     if constexpr (N == 12 && (with_clover || with_slices)) {
-        Each<Spinor> in;
+        Vectors<N, Real, M> in;
         if (with_clover && term.factor) {
             team.each([&](const Member& m) QS_LAMBDA { in[m] = psi[m], psi[m] = {}; });
             add_clover<P>(psi, term.factor, in, team);

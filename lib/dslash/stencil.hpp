@@ -7,8 +7,8 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-template <Precision P, int N, class Real>
-QS_INLINE void epilogue(Vector<N, Real>& y, const DslashParam& p, const Team<Real>& team, const Member& m) {
+template <Precision P, int N, class Real, int M>
+QS_INLINE void epilogue(Vector<N, Real>& y, const DslashParam& p, const Team<Real, M>& team, const Member& m) {
     const auto of = [&](const Coefficient& c) QS_LAMBDA { return splat<Real>(Scalar<Real>(c.of(m.column).re)); };
     if (p.w || p.z) y.scale(of(p.of_y));
     if (p.w) {
@@ -20,57 +20,89 @@ QS_INLINE void epilogue(Vector<N, Real>& y, const DslashParam& p, const Team<Rea
         y.add(of(p.of_z) * z.scale, z.v);
         if (p.sum_count > 1) {
             const Complex<Real> overlap = z.scale * dot(z.v, y);
-            team.accumulate(p.sums, m.column, 1, overlap.re);
-            if (p.sum_count > 2) team.accumulate(p.sums, m.column, 2, overlap.im);
+            team.accumulate(p.sums, m, 1, overlap.re);
+            if (p.sum_count > 2) team.accumulate(p.sums, m, 2, overlap.im);
         }
     }
     if (p.out) store<P>(p.out, m, team.site, y);
-    if (p.sum_count > 0) team.accumulate(p.sums, m.column, 0, norm2(y));
+    if (p.sum_count > 0) team.accumulate(p.sums, m, 0, norm2(y));
 }
 
 // Everything after the hop.
-template <Precision P, bool clover, bool slices, int N, class Real>
-QS_CPU_CALL void finish(Each<Vector<N, Real>>& y, const DslashParam& p, const Team<Real>& team) {
-    apply<P, clover, slices>(p.on_hop, y, team);
+template <Precision P, bool clover, bool slices, int N, class Real, int M>
+QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team<Real, M>& team) {
+    apply<P, clover, slices, N>(p.on_hop, y, team);
     if (p.x) {
-        Each<Vector<N, Real>> x;
+        Vectors<N, Real, M> x;
         team.each([&](const Member& m) QS_LAMBDA { x[m] = load<P, N>(p.x, m, team.site); });
-        apply<P, clover, slices>(p.on_x, x, team);
+        apply<P, clover, slices, N>(p.on_x, x, team);
         team.each([&](const Member& m) QS_LAMBDA { y[m].add(splat<Real>(1), x[m]); });
     }
     team.each([&](const Member& m) QS_LAMBDA { epilogue<P>(y[m], p, team, m); });
     if (p.out2) {
-        apply<P, clover, slices>(p.on_out2, y, team);
+        apply<P, clover, slices, N>(p.on_out2, y, team);
         team.each([&](const Member& m) QS_LAMBDA { store<P>(p.out2, m, team.site, y[m]); });
     }
 }
 
-template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts>
-QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>>& team) {
+template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, int M>
+QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     const Site site(p.geometry, team.sites(), p.parity);
     if (p.region != Region::whole && on_boundary(p, site) != (p.region == Region::boundary)) return;
-    Each<Vector<N, RealOf<P>>> y;
+#ifndef NOPF
+    team.each([&](const Member& m) QS_LAMBDA {
+        if (p.x) prefetch<P, N>(p.x, m, team.site);
+        if (p.z) prefetch<P, N>(p.z, m, team.site);
+    });
+    if constexpr (clover)
+        if (p.on_hop.clover)
+            for (int chirality = 0; chirality < 2; ++chirality)
+                prefetch<P, 18>(p.on_hop.clover, {0, chirality}, team.site);
+#endif
+#ifdef PFL
+    if constexpr (near != LinkForm::none && near != LinkForm::wide) {
+        auto pf = [&]<int mu, LinkForm form>(const Legs& legs) {
+            using R = Record<P, int(form), false, RealOf<P>>;
+            prefetch_words<sizeof(R)>(R::blocks(legs.links.view, {p.parity, mu}), legs.links.view.block_stride,
+                                      take_step<mu, true, false>(p, legs, site).link);
+            prefetch_words<sizeof(R)>(R::blocks(legs.links.view, {1 - p.parity, mu}), legs.links.view.block_stride,
+                                      take_step<mu, false, false>(p, legs, site).link);
+        };
+        pf.template operator()<1, near>(p.near);
+        pf.template operator()<2, near>(p.near);
+        pf.template operator()<3, near>(p.near);
+    }
+#endif
+    Vectors<N, RealOf<P>, M> y;
     team.each([&](const Member& m) QS_LAMBDA { y[m] = {}; });
-    add_legs<P, near, ghosts>(y, p, p.near, team, site);
-    add_legs<P, far, ghosts>(y, p, p.far, team, site);
-    finish<P, clover, slices>(y, p, team);
+    add_legs<P, near, ghosts, N>(y, p, p.near, team, site);
+    add_legs<P, far, ghosts, N>(y, p, p.far, team, site);
+    finish<P, clover, slices, N>(y, p, team);
+}
+
+template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts>
+void launch_variant(const DslashParam& p, const Launch& launch) {
+    constexpr int several = ghosts ? 1 : shared_members(P, N, near, clover, slices);
+    if (launch.shape.per_thread == 1)
+        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, 1>>(p, launch);
+    else
+        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, several>, several>(p, launch);
 }
 
 // Clover terms, coupled slices and ghosts each cost a GPU registers, so it has kernels without them.
 template <Precision P, int N, LinkForm near, LinkForm far>
 void launch_stencil(const DslashParam& p, const Launch& launch) {
-    using Real = RealOf<P>;
-    if constexpr (this_target == Target::cuda && near != LinkForm::none) {
+    if constexpr (this_target == Target::cuda) {
         const bool clover = p.has_clover(), slices = p.couples_slices();
         if (p.region != Region::boundary) {
-            if (!clover && !slices) return for_each<Real, stencil<P, N, near, far, false, false, false>>(p, launch);
-            if constexpr (N == 12) {
-                if (!slices) return for_each<Real, stencil<P, N, near, far, true, false, false>>(p, launch);
-                if (!clover) return for_each<Real, stencil<P, N, near, far, false, true, false>>(p, launch);
-            }
+            if (!clover && !slices) return launch_variant<P, N, near, far, false, false, false>(p, launch);
+            if constexpr (N == 12 && near != LinkForm::wide)
+                if (!slices) return launch_variant<P, N, near, far, true, false, false>(p, launch);
+            if constexpr (N == 12)
+                if (!clover) return launch_variant<P, N, near, far, false, true, false>(p, launch);
         }
     }
-    for_each<Real, stencil<P, N, near, far, true, true, true>>(p, launch);
+    launch_variant<P, N, near, far, true, true, true>(p, launch);
 }
 
 // The closed list of stencils.
@@ -79,6 +111,8 @@ void execute(const Stencil<P>& kernel, const Launch& launch) {
     constexpr LinkForm none = LinkForm::none, su3 = LinkForm::su3, u3 = LinkForm::u3, full = LinkForm::full;
     const DslashParam& p = kernel.param;
     const LinkForm near = p.near.links.form, far = p.far.links.form;
+    if constexpr (P == Precision::half)
+        if (near == LinkForm::wide) return launch_stencil<P, 12, LinkForm::wide, none>(p, launch);
     if (p.components == 12) // Wilson
         with_constant<none, su3, u3, full>(near,
                                            [&]<LinkForm form>() { launch_stencil<P, 12, form, none>(p, launch); });

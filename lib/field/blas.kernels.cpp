@@ -25,11 +25,11 @@ QS_INLINE void combine(const Combine& a, const Team<Real>& team) {
         }
         add_term<Out>(sum, a.keep.of(m.column), a.out.view, m, team.site);
         if (a.end != 0) sum.scale(select((team.sites() >= a.begin) & (team.sites() < a.end), splat<Real>(1), Real{}));
-        if (a.sums) team.accumulate(a.sums, m.column, 0, norm2(sum));
+        if (a.sums) team.accumulate(a.sums, m, 0, norm2(sum));
         if (a.partner) {
             const auto overlap = dot(load<Out, N, Real>(a.partner, m, team.site), sum);
-            team.accumulate(a.sums, m.column, 1, overlap.re);
-            team.accumulate(a.sums, m.column, 2, overlap.im);
+            team.accumulate(a.sums, m, 1, overlap.re);
+            team.accumulate(a.sums, m, 2, overlap.im);
         }
         store<Out>(a.out.view, m, team.site, sum);
     });
@@ -54,12 +54,12 @@ QS_INLINE void sum_products(const Dot& a, const Team<RealOf<P>>& team) {
         Complex<RealOf<P>> sum{};
         if (a.b) {
             sum = dot(left, load<P, N>(a.b, {m.column % a.b_columns, m.slice}, team.site));
-            team.accumulate(a.sums, m.column, 1, sum.im);
+            team.accumulate(a.sums, m, 1, sum.im);
         } else {
             QS_UNROLL
             for (int i = 0; i < N; ++i) sum.re += magnitude(left[i].re) + magnitude(left[i].im);
         }
-        team.accumulate(a.sums, m.column, 0, sum.re);
+        team.accumulate(a.sums, m, 0, sum.re);
     });
 }
 
@@ -78,7 +78,7 @@ QS_INLINE void heavy_quark(const HeavyQuark& a, const Team<Real>& team) {
             x2 += norm2(load<Precision::fp64, N>(a.x, {m.column, slice}, team.site));
         }
         // A site that the solution has not reached counts as 1, unless its equation holds.
-        team.accumulate(a.sums, m.column, 0, select(x2 > 0, r2 / x2, select(r2 > 0, splat<Real>(1), Real{})));
+        team.accumulate(a.sums, m, 0, select(x2 > 0, r2 / x2, select(r2 > 0, splat<Real>(1), Real{})));
     });
 }
 

@@ -37,14 +37,14 @@ struct Record {
 
     static QS_INLINE char* blocks(const View& view, const Member& m) {
         constexpr int block_bytes = count * sizeof(Word) * block_sites(this_target, sizeof(Word));
-        return view.base + m.column * view.column_stride + m.slice * block_bytes;
+        return view.base + std::uint64_t(unsigned(m.column)) * view.column_stride + unsigned(m.slice * block_bytes);
     }
     template <class Where>
     QS_INLINE void read(const View& view, const Member& m, const Where& where) {
         read_words(words, blocks(view, m), view.block_stride, where);
     }
     QS_INLINE void write(const View& view, const Member& m, int site) const {
-        write_words(words, blocks(view, m), view.block_stride, site);
+        if (!m.idle) write_words(words, blocks(view, m), view.block_stride, site);
     }
 
     // Number i, without the site's scale.
@@ -53,11 +53,19 @@ struct Record {
         if constexpr (half) {
             constexpr float unit = scaled ? 1 : link_scale;
             constexpr unsigned float_256 = 0x43800000;
-            return {convert<T>(bits_as<Float>(with_top<false>(words[i], float_256)) * unit - half_bias * unit),
-                    convert<T>(bits_as<Float>(with_top<true>(words[i], float_256)) * unit - half_bias * unit)};
+            const auto decode = [](const Like<Word, Real>& bits) QS_LAMBDA {
+                return convert<T>(fused(bits_as<Float>(bits), splat<Float>(unit), splat<Float>(-half_bias * unit)));
+            };
+            return {decode(with_top<false>(words[i], float_256)), decode(with_top<true>(words[i], float_256))};
         } else {
             return {convert<T>(words[2 * i]), convert<T>(words[2 * i + 1])};
         }
+    }
+    QS_INLINE Vector<N, Real> unpack() const {
+        Vector<N, Real> v;
+        QS_UNROLL
+        for (int i = 0; i < N; ++i) v[i] = get(i);
+        return v;
     }
     QS_INLINE Real scale() const {
         if constexpr (half)
@@ -79,7 +87,7 @@ struct Record {
                 words[N] = bits_as<Like<Word, Real>>(convert<float>(largest) * (1 / top));
             }
             const auto code = [&](const Real& x) QS_LAMBDA {
-                return bits_as<Like<Word, Real>>(convert<float>(x) * inverse + half_bias);
+                return bits_as<Like<Word, Real>>(fused(convert<float>(x), inverse, splat<Float>(half_bias)));
             };
             QS_UNROLL
             for (int i = 0; i < N; ++i) words[i] = low_halves(code(v[i].re), code(v[i].im));
@@ -100,16 +108,18 @@ struct Scaled {
     Real scale;
 };
 
+template <Precision P, int N, class Real = RealOf<P>, class Where>
+QS_INLINE Record<P, N, true, Real> load_record(const View& view, const Member& m, const Where& where) {
+    Record<P, N, true, Real> record;
+    record.read(view, m, where);
+    return record;
+}
+
 // `where` is the first of consecutive sites, or a Route.
 template <Precision P, int N, class Real = RealOf<P>, class Where>
 QS_INLINE Scaled<N, Real> load_scaled(const View& view, const Member& m, const Where& where) {
-    Record<P, N, true, Real> record;
-    record.read(view, m, where);
-    Scaled<N, Real> result;
-    QS_UNROLL
-    for (int i = 0; i < N; ++i) result.v[i] = record.get(i);
-    result.scale = record.scale();
-    return result;
+    const auto record = load_record<P, N, Real>(view, m, where);
+    return {record.unpack(), record.scale()};
 }
 
 template <Precision P, int N, class Real = RealOf<P>, class Where>
@@ -117,6 +127,11 @@ QS_INLINE Vector<N, Real> load(const View& view, const Member& m, const Where& w
     auto result = load_scaled<P, N, Real>(view, m, where);
     if constexpr (P == Precision::half) result.v.scale(result.scale);
     return result.v;
+}
+
+template <Precision P, int N>
+QS_INLINE void prefetch(const View& view, const Member& m, int site) {
+    prefetch_words<record_bytes(P, N)>(Record<P, N, true, RealOf<P>>::blocks(view, m), view.block_stride, site);
 }
 
 template <Precision P, int N, class Real>

@@ -31,6 +31,10 @@ Field::Field(Lattice& lattice, const Layout& layout) : lattice_(&lattice), layou
     const int site_bytes = layout.slices * record_bytes(layout.precision, layout.components);
     block_stride_ = site_bytes * block_sites(lattice.backend.target, word_bytes(layout.precision));
     parity_stride_ = std::int64_t(site_bytes) * padded(lattice.geometry.sites);
+    // A GPU numbers the chunks of a column's parity in 32 bits.
+    if (lattice.backend.is_gpu() && parity_stride_ >= std::int64_t(complex_bytes(layout.precision)) << 32)
+        fail(Fault::out_of_memory, "one field of {:.0f} GB is too large for one GPU; use more ranks",
+             1e-9 * double(parity_stride_));
     column_stride_ = parity_stride_ * (layout.sites == Sites::all ? 2 : 1);
     memory_ = lattice.backend.allocate(span());
     base_ = memory_.get();

@@ -104,7 +104,7 @@ QS_INLINE void invert_clover(const InvertClover& a, const Point&, const Team<dou
             }
         const double log_det = invert(m, 1 + (a.squared ? norm2(h) : sqrt(norm2(h))));
         if (0 * log_det != 0) raise_to(a.singular, 1);
-        team.accumulate(a.sums, parity, 0, log_det);
+        team.accumulate(a.sums, {parity}, 0, log_det);
         for (int i = 0; i < 6; ++i) {
             diagonal_entry(h, i) = m[i][i].re;
             for (int j = 0; j < i; ++j) lower_entry(h, i, j) = m[i][j];

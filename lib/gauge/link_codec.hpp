@@ -26,13 +26,17 @@ QS_INLINE Matrix compress_link(Matrix u) {
 
 template <Precision P, LinkForm form, class Where>
 QS_INLINE Vector<9, RealOf<P>> load_link(const View& view, int parity, int mu, const Where& where) {
-    Record<P, int(form), false, RealOf<P>> record;
-    record.read(view, {parity, mu}, where);
-    Vector<9, RealOf<P>> u;
-    QS_UNROLL
-    for (int i = 0; i < int(form); ++i) u[i] = record.get(i);
-    expand_link<form>(u);
-    return u;
+    if constexpr (form == LinkForm::wide) {
+        return load_link<Precision::single, LinkForm::full>(view, parity, mu, where);
+    } else {
+        Record<P, int(form), false, RealOf<P>> record;
+        record.read(view, {parity, mu}, where);
+        Vector<9, RealOf<P>> u;
+        QS_UNROLL
+        for (int i = 0; i < int(form); ++i) u[i] = record.get(i);
+        expand_link<form>(u);
+        return u;
+    }
 }
 
 } // namespace QS_TARGET

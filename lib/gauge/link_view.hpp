@@ -12,14 +12,15 @@ enum class LinkForm {
     none = 0,
     su3 = 6, // two rows
     u3 = 7,  // two rows and the determinant
-    full = 9
+    full = 9,
+    wide = 18 // for fields of half precision: nine numbers of single precision
 };
 
 struct LinkView {
     View view;
     LinkForm form = LinkForm::none;
     int ghosts = 0, identity = 0; // first sites
-    int t_begin = 0, t_count = 0; // time links on other local slices are the identity
+    int t_begin = 0, t_end = 0;   // the time links of sites outside this range are the identity
 };
 
 // Raises the entries of `found`, for the links divided by `scale`.

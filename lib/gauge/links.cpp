@@ -39,25 +39,31 @@ Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least)
     }
 }
 
-LinkView Links::view(Precision precision) {
+LinkView Links::view(Precision precision, int slices) {
+    // Many slices share each link, so its bytes matter less than unpacking it, and than what rounding it costs a
+    // solver.
+    const bool wide = precision == Precision::half && slices > 4;
+    const LinkForm stored = wide ? LinkForm::full : form(precision);
+    if (wide) precision = Precision::single;
     Lattice& lattice = field_.lattice();
     const Geometry& g = lattice.geometry;
     int ghost_sites = 0;
     for (int mu = 0; mu < 4; ++mu)
         if (g.partitioned[mu]) ghost_sites = std::max(ghost_sites, phases_.reach * g.face(mu));
     const int identity = padded(g.sites) + padded(ghost_sites), sites = identity + site_padding;
-    const int site_bytes = 4 * int(form(precision)) * complex_bytes(precision);
+    const int site_bytes = 4 * int(stored) * complex_bytes(precision);
     const std::int64_t parity_bytes = std::int64_t(sites) * site_bytes;
 
-    Memory& packed = packed_[int(precision)];
+    Memory& packed = packed_[{precision, stored}];
     const bool fresh = !packed;
     if (fresh) packed = lattice.backend.allocate(2 * parity_bytes);
     const View view{packed.get(), parity_bytes,
                     site_bytes * block_sites(lattice.backend.target, word_bytes(precision))};
-    const LinkView links{view, form(precision), padded(g.sites), identity, t_begin_, t_count_};
+    LinkView links{view, stored, padded(g.sites), identity, t_begin_ * g.face(3), (t_begin_ + t_count_) * g.face(3)};
     if (fresh)
         lattice.backend.launch(PackLinks{source(), scale_, precision, links}, {sites, 4, 2},
                                {"pack links", 2.0 * sites * (site_bytes + 4.0 * sizeof(Matrix))});
+    if (wide) links.form = LinkForm::wide;
     return links;
 }
 

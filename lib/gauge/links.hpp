@@ -17,7 +17,8 @@ public:
     double scale() const { return scale_; }
     LinkForm form(Precision precision) const { return form_[int(precision)]; }
     bool temporal_gauge() const { return t_count_ < field_.lattice().geometry.extent[3]; }
-    LinkView view(Precision precision);
+    // For fields of this precision and so many slices.
+    LinkView view(Precision precision, int slices);
     void store(double* host) const { field_.store(host, phases_); }
 
 private:
@@ -28,7 +29,7 @@ private:
     double scale_ = 1;
     int t_begin_ = 0, t_count_ = 0;
     std::array<LinkForm, 3> form_{};
-    std::array<Memory, 3> packed_;
+    std::map<std::pair<Precision, LinkForm>, Memory> packed_;
 };
 
 } // namespace qslash

@@ -47,7 +47,7 @@ QS_INLINE void plaquette(const Plaquette& a, const Point& p, const Team<double>&
     for (int mu = 0; mu < 4; ++mu)
         for (int nu = 0; nu < mu; ++nu)
             sum += dot(get(u[nu], p) * get(u[mu], p.step(nu, 1)), get(u[mu], p) * get(u[nu], p.step(mu, 1))).re;
-    team.accumulate(a.sums, 0, 0, sum);
+    team.accumulate(a.sums, {}, 0, sum);
 }
 void execute(const Plaquette& a, const Launch& launch) { for_each_point<plaquette>(a, launch); }
 

@@ -17,10 +17,13 @@ MatrixField fatten(const MatrixField& u, const Paths& w) {
     const MatrixField fat(lattice), work(lattice);
     for (int mu = 0; mu < 4; ++mu) {
         const auto add_staples = [&](const MatrixView& out, int nu, const MatrixView& middle, double weight, double a,
-                                     const MatrixView& first, double b = 0, const MatrixView& second = {}, double retraced = 0) {
-            launch_on_sites(lattice,
-                            Staples{out, middle, u[nu], {{a, first}, {b, second}}, weight, retraced, u[mu], mu, nu, lattice.geometry},
-                            "staples", 4, 4);
+                                     const MatrixView& first, double b = 0, const MatrixView& second = {},
+                                     double retraced = 0) {
+            launch_on_sites(
+                lattice,
+                Staples{
+                    out, middle, u[nu], {{a, first}, {b, second}}, weight, retraced, u[mu], mu, nu, lattice.geometry},
+                "staples", 4, 4);
         };
         const std::array<int, 3> sideways = {(mu + 1) % 4, (mu + 2) % 4, (mu + 3) % 4};
         for (const int sigma : sideways) {

@@ -36,7 +36,7 @@ private:
         step(Phase::bicgstab_beta, k + 1);
     }
 
-    void take_residual(const Field& residual) override {
+    void take_residual(const Field&, const Field& residual, const std::vector<Plan>&, std::vector<Repair>&) override {
         combine(r_, {{1, residual}}, {.sums = sums_.view(), .partner = shadow_});
     }
 

@@ -47,13 +47,12 @@ public:
         const auto totals = sums_.read();
         for (int i = 0; i < n; ++i)
             if (columns[i].paused == 0)
-                columns[i].paused =
-                    count_iteration(columns[i], totals[i][0], false) || steps_ == restart_length;
+                columns[i].paused = count_iteration(columns[i], totals[i][0], false) || steps_ == restart_length;
         state_.write(columns);
     }
 
 private:
-    void take_residual(const Field& residual) override {
+    void take_residual(const Field&, const Field& residual, const std::vector<Plan>&, std::vector<Repair>&) override {
         combine(r_, {{1, residual}}, {.sums = sums_.view()});
         steps_ = 0;
         w2_.clear();

@@ -24,15 +24,20 @@ public:
     Krylov& operator=(const Krylov&) = delete;
 
     // Goes on from the true residual. Returns, for each column, whether the iterated one had lost touch with it.
-    std::vector<bool> resume(const Field& residual, const std::vector<Plan>& plans);
+    std::vector<bool> resume(const Field& x, const Field& residual, const std::vector<Plan>& plans);
     // A few iterations, after which x and `columns` are up to date.
     virtual void round(const Field& x) = 0;
 
     std::vector<Column> columns;
 
 protected:
-    // Copies the residual, and sums its norm and any overlap that `turn` needs.
-    virtual void take_residual(const Field& residual) = 0;
+    // Copies the residual, and sums its norm and any overlap that `turn` needs. A method may first improve on it.
+    struct Repair {
+        int iterations = 0;
+        bool lost = false;
+    };
+    virtual void take_residual(const Field& x, const Field& residual, const std::vector<Plan>& plans,
+                               std::vector<Repair>& repairs) = 0;
     // Sets the first direction: a continuation of the old ones if `smooth`, or else the residual itself.
     virtual void turn(Column& column, const Complex64& overlap, bool smooth) = 0;
 
@@ -66,7 +71,7 @@ class ShiftFollowers;
 // Sets out to roughly the inverse of the matrix times in.
 using Preconditioner = std::function<void(const Field& out, const Field& in)>;
 
-std::unique_ptr<Krylov> make_cg(System& system, Precision precision, ShiftFollowers* followers);
+std::unique_ptr<Krylov> make_cg(System& system, Precision precision, ShiftFollowers* followers = nullptr);
 std::unique_ptr<Krylov> make_bicgstab(System& system, Precision precision);
 std::unique_ptr<Krylov> make_gcr(System& system, Precision precision, const Preconditioner& preconditioner);
 

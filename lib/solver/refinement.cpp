@@ -35,7 +35,7 @@ public:
             const Field residual = system_.inner_residual(now_.method == QSLASH_CG, retired_.rows());
             if (deflate(residual)) continue;
             if (!krylov_) krylov_ = make_krylov();
-            if (!change_course(krylov_->resume(residual, plans()))) iterate();
+            if (!change_course(krylov_->resume(unknowns(x_), residual, plans()))) iterate();
         }
         std::vector<qslash_result> results;
         for (const Track& track : tracks_) results.push_back(track.result);
@@ -149,7 +149,7 @@ private:
     std::unique_ptr<Krylov> make_krylov() const {
         if (now_.method == QSLASH_BICGSTAB) return make_bicgstab(system_, now_.precision);
         if (now_.method == QSLASH_GCR) return make_gcr(system_, now_.precision, now_.preconditioner);
-        return make_cg(system_, now_.precision, now_.followers);
+        return make_cg(system_, now_.precision);
     }
 
     std::vector<Plan> plans() const {
@@ -189,7 +189,7 @@ private:
             now_.method = QSLASH_CG;
             if (slow) now_.precision = first_.precision;
         }
-        now_.followers = nullptr;
+
         krylov_.reset();
         for (int k = 0; k < size(); ++k) {
             Track& t = tracks_[k];

@@ -23,7 +23,7 @@ struct Strategy {
     Preconditioner preconditioner = {};
     std::function<bool(int iteration, double residual)> cancels = {}; // collective
     const Deflation* deflation = nullptr;
-    ShiftFollowers* followers = nullptr;
+
     bool cancelled = false; // then columns are only measured
 };
 

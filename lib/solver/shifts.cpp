@@ -1,5 +1,6 @@
 #include "solver/shifts.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace qslash {
@@ -10,11 +11,6 @@ ShiftFollowers::ShiftFollowers(const Field& x, Precision precision, std::vector<
 void ShiftFollowers::advance(const Column& base, const Field& residuals) {
     int steps = 0;
     while (steps < ring_size && base.weight[steps].re != 0) ++steps;
-    // If the base system has restarted, the residuals are no longer in proportion.
-    const bool restarted = first_r2_ != 0 && base.beta[0] == 0;
-    if (first_r2_ == 0) first_r2_ = base.start_r2;
-    if (restarted)
-        for (Shift& shift : shifts) shift.done = true;
     if (steps == 0 || std::ranges::all_of(shifts, &Shift::done)) return;
 
     // Each p and each change of x, as multiples of the residuals and, last, of the old p.
@@ -38,7 +34,7 @@ void ShiftFollowers::advance(const Column& base, const Field& residuals) {
             s.done = s.zeta < 1e-30;
             ++s.iterations;
         }
-        s.done = s.done || s.zeta * s.zeta * base.r2 <= s.tolerance * s.tolerance * first_r2_;
+        s.done = s.done || s.zeta * s.zeta * base.r2 <= s.tolerance * s.tolerance * base.start_r2;
     }
     previous_alpha_ = base.weight[steps - 1].re;
 
@@ -48,6 +44,43 @@ void ShiftFollowers::advance(const Column& base, const Field& residuals) {
     const Field first = residuals.columns(0, 1);
     combine(x_, {{of_x, first, steps}, {of_x.entry(ring_size), p_}}, {.keep = 1, .skip = done.rows()});
     combine(p_, {{of_p, first, steps}}, {.keep = of_p.entry(ring_size), .skip = done.rows()});
+}
+
+// A replaced residual would no longer be in proportion to the others, so this CG runs without a pause, and stops where
+// rounding has parted its residuals from the true ones.
+std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b,
+                                std::span<const double> shifts, const std::vector<Goal>& goals, Strategy& strategy) {
+    static const std::array<double, 3> floor = {getenv("FL") ? atof(getenv("FL")) : 1e-6, 1e-9, 1e-16};
+    const int lead = int(std::ranges::min_element(shifts) - shifts.begin());
+    const double b_norm = norms(b)[0];
+    std::vector<int> iterations(shifts.size());
+    x.zero();
+    if (b_norm == 0 || goals[lead].iterations == 0) return iterations;
+
+    std::vector<ShiftFollowers::Shift> list;
+    for (std::size_t k = 0; k < shifts.size(); ++k) {
+        double wanted = goals[k].heavy_quark > 0 ? 0 : 1;
+        for (const double tolerance : {goals[k].relative, goals[k].absolute / b_norm})
+            if (tolerance > 0) wanted = std::min(wanted, tolerance / 2);
+        list.push_back({shifts[k] - shifts[lead], std::max(wanted, floor[int(strategy.precision)])});
+    }
+    list[lead].done = true;
+    ShiftFollowers followers(x, strategy.precision, list);
+    System system(dirac, matrix, {shifts[lead]}, false);
+    const auto cg = make_cg(system, strategy.precision, &followers);
+    const Column& base = cg->columns[0];
+    const double deepest = std::ranges::min(list, {}, &ShiftFollowers::Shift::tolerance).tolerance;
+    cg->resume(x.columns(lead, 1), b, {{false, deepest, goals[lead].iterations, true}});
+    for (double residual = 1; base.paused == 0 && !strategy.cancelled;) {
+        if (residual <= list[lead].tolerance && std::ranges::all_of(followers.shifts, &ShiftFollowers::Shift::done))
+            break;
+        cg->round(x.columns(lead, 1));
+        residual = std::sqrt(base.r2 / base.start_r2);
+        strategy.cancelled = strategy.cancels && strategy.cancels(base.iterations, residual);
+    }
+    std::ranges::transform(followers.shifts, iterations.begin(), &ShiftFollowers::Shift::iterations);
+    iterations[lead] = base.iterations;
+    return iterations;
 }
 
 } // namespace qslash

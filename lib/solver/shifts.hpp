@@ -2,8 +2,7 @@
 // no matrix. Solutions and directions are brought up to date once a round, from that round's residuals.
 #pragma once
 
-#include "field/blas.hpp"
-#include "solver/steps.hpp"
+#include "solver/refinement.hpp"
 
 namespace qslash {
 
@@ -26,7 +25,11 @@ public:
 
 private:
     Field x_, p_;
-    double first_r2_ = 0, previous_alpha_ = 1;
+    double previous_alpha_ = 1;
 };
+
+// Sets column k of x to an approximate solution for shifts[k], and returns the iterations that each took part in.
+std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b,
+                                std::span<const double> shifts, const std::vector<Goal>& goals, Strategy& strategy);
 
 } // namespace qslash

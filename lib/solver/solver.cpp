@@ -149,8 +149,8 @@ std::vector<qslash_result> Solver::solve_batch(const Columns& columns, int first
     return results;
 }
 
-// The lightest shift that has a tolerance leads, and the others follow it. They drift from their true residuals, so
-// each is then refined on its own.
+// All shifts first share one CG, which takes them as far as its precision can. Each is then refined on its own, and
+// these go as a batch.
 std::vector<qslash_result> Solver::solve_shifted(double* host_x, const double* host_b, std::span<const double> shifts,
                                                  const double* tolerances) {
     require(is_positive(dirac_.action(), options_.matrix), "multi-shift CG needs a normal matrix, or the staggered S");
@@ -158,11 +158,9 @@ std::vector<qslash_result> Solver::solve_shifted(double* host_x, const double* h
     require(plan.method == QSLASH_CG, "a multi-shift solve needs the method CG, and no preconditioner");
     Lattice& lattice = dirac_.lattice();
     const int count = int(shifts.size());
-    const Field b(lattice, layout()), x(lattice, layout().with_columns(count)), lead_x(lattice, layout());
+    const Field b(lattice, layout()), x(lattice, layout().with_columns(count));
     b.load(host_b);
-    const double factor = normalise(b)[0], b_norm = norms(b)[0];
-    x.zero();
-    lead_x.zero();
+    const double factor = normalise(b)[0];
 
     std::vector<Goal> goals(count, goal(factor));
     for (int k = 0; k < count; ++k) {
@@ -175,48 +173,22 @@ std::vector<qslash_result> Solver::solve_shifted(double* host_x, const double* h
     for (int k = lead; k < count; ++k)
         if (has_tolerance(goals[k]) && shifts[k] < shifts[lead]) lead = k;
 
-    Strategy together = plan;
-    together.deflation = nullptr;
-    if (options_.precision == QSLASH_PRECISION_AUTO) together.precision = Precision::single;
-    std::vector<ShiftFollowers::Shift> list;
-    for (int k = 0; k < count; ++k) {
-        // Following is futile below what the precision can hold.
-        constexpr std::array<double, 3> floor = {1e-6, 1e-8, 1e-17};
-        const Goal& g = goals[k];
-        const double absolute = g.absolute / b_norm;
-        const double wanted = g.heavy_quark > 0                ? 0
-                              : g.relative > 0 && absolute > 0 ? std::min(g.relative, absolute)
-                                                               : g.relative + absolute;
-        list.push_back({shifts[k] - shifts[lead], std::max(wanted / 2, floor[int(together.precision)])});
-    }
-    list[lead].done = true;
-    qslash_result led{};
-    {
-        ShiftFollowers followers(x, together.precision, list);
-        together.followers = &followers;
-        System system(dirac_, options_.matrix, {shifts[lead]}, false);
-        led = refine(system, lead_x, b, true, {goals[lead]}, together)[0];
-        list = followers.shifts;
-    }
-    copy(x.columns(lead, 1), lead_x);
-    list[lead].iterations = led.iterations;
-    for (int k = 0; k < count; ++k) goals[k].iterations -= list[k].iterations;
-    if (led.stop == QSLASH_STAGNATED) goals[lead].iterations = 0;
+    for (Goal& g : goals)
+        if (!has_tolerance(g)) g = goals[lead];
 
-    plan.cancelled = led.stop == QSLASH_CANCELLED;
+    const std::vector<int> shared = solve_together(dirac_, options_.matrix, x, b, shifts, goals, plan);
+    for (int k = 0; k < count; ++k) goals[k].iterations -= shared[k];
     std::vector<qslash_result> results;
     in_batches(count, [&](int first, int n) {
         System system(dirac_, options_.matrix, {shifts.begin() + first, shifts.begin() + first + n}, false);
         const std::vector some_goals(goals.begin() + first, goals.begin() + first + n);
         for (qslash_result result : refine(system, x.columns(first, n), b, false, some_goals, plan)) {
-            result.iterations += list[results.size()].iterations;
-            result.precision = led.precision;
-            result.final_precision = std::max(result.final_precision, led.final_precision);
+            result.iterations += shared[results.size()];
             if (result.stop == QSLASH_CANCELLED) plan.cancelled = true;
             results.push_back(result);
         }
     });
-    if (led.stop == QSLASH_STAGNATED && results[lead].stop != QSLASH_CONVERGED) results[lead].stop = led.stop;
+
     restore_scale(x, results, std::vector(count, factor));
     x.store(host_x);
     return results;

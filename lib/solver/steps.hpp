@@ -10,19 +10,19 @@ inline constexpr int ring_size = 8;
 
 // One right-hand side. It pauses when it wants its residual replaced by the true one.
 struct Column {
-    int paused, retired;
-    int broken; // the recurrence failed, and must restart
-    int iterations, limit;
-    double r2, previous_r2;
-    double start_r2, peak_r2; // since the last replacement
-    double target_r2;
-    double delta2; // the fall of |r|^2 after which it is replaced
-    double shift;
+    int paused = 0, retired = 0;
+    int broken = 0; // the recurrence failed, and must restart
+    int iterations = 0, limit = 0;
+    double r2 = 0, previous_r2 = 0;
+    double start_r2 = 0, peak_r2 = 0; // since the last replacement
+    double target_r2 = 0;
+    double delta2 = 0; // the fall of |r|^2 after which it is replaced
+    double shift = 0;
 
-    Complex64 direction[3];      // p = [0] r + [1] p + [2] v
-    Complex64 weight[ring_size]; // of each direction in the solution
-    Complex64 alpha, alpha_shift, omega, rho;
-    double beta[ring_size]; // CG: the one that made each direction
+    Complex64 direction[3] = {};      // p = [0] r + [1] p + [2] v
+    Complex64 weight[ring_size] = {}; // of each direction in the solution
+    Complex64 alpha = {}, alpha_shift = {}, omega = {}, rho = {};
+    double beta[ring_size] = {}; // CG: the one that made each direction
 };
 
 enum class Phase { cg_alpha, cg_beta, bicgstab_alpha, bicgstab_omega, bicgstab_beta };

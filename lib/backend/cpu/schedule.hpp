@@ -10,16 +10,16 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-// Something that each member of a team has.
-template <class T>
-struct Each {
-    QS_INLINE T& operator[](const Member& member) { return values[member.index]; }
-    T values[max_members];
-};
-
-template <class Real>
+template <class Real, int per_thread = 1>
 struct Team {
     using Index = Like<int, Real>;
+
+    // Something that each member has.
+    template <class T>
+    struct Each {
+        QS_INLINE T& operator[](const Member& member) { return values[member.index]; }
+        T values[max_members];
+    };
 
     int site; // of lane 0
     int site_count, slices, size;
@@ -45,7 +45,7 @@ struct Team {
     }
 
     // A vector always holds the same sites, so its lanes may be added in floating point.
-    QS_INLINE void accumulate(const SumView& sums, int column, int k, Real term) const {
+    QS_INLINE void accumulate(const SumView& sums, const Member& m, int k, Real term) const {
         double total = 0;
         if constexpr (lanes<Real> == 1) {
             total = term;
@@ -55,7 +55,7 @@ struct Team {
             total = add_lanes(term);
         }
         const Limbs limbs(total);
-        std::int64_t* bins = sums.of(column, k, omp_get_thread_num()) + limbs.bin;
+        std::int64_t* bins = sums.of(m.column, k, omp_get_thread_num()) + limbs.bin;
         for (int i = 0; i < 3; ++i) bins[i] += limbs.limb[i];
     }
 
@@ -90,7 +90,7 @@ struct FlushDenormals {
 };
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, class Args>
+template <class Real, auto body, int per_thread = 1, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const int vectors = (domain.sites + lanes<Real> - 1) / lanes<Real>;

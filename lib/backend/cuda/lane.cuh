@@ -45,30 +45,48 @@ QS_INLINE unsigned low_halves(unsigned low, unsigned high) { return __byte_perm(
 
 using Route = int;
 
-// Calls move(type, offset in the record, offset in memory) for each chunk of a site's record.
+// sum + weight times the low or high 16 bits of a word, for a weight of 1 or -1.
+template <bool high>
+QS_INLINE unsigned add_half(unsigned sum, int weight, unsigned word) {
+    asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(word), "r"((weight & 0xff) << (high ? 8 : 0)));
+    return sum;
+}
+
+// Calls move(chunk in memory, its offset in the record) for each chunk of a site's record.
 template <int bytes, class F>
-QS_INLINE void for_each_chunk(int block_stride, unsigned site, F move) {
-    const std::size_t block = std::size_t(site / 32) * unsigned(block_stride);
-    const unsigned lane = site % 32;
+QS_INLINE void for_each_chunk(const char* blocks, int block_stride, unsigned site, F move) {
+    const auto chunk_at = [&](auto type, int at) {
+        using Chunk = decltype(type);
+        const unsigned number = site + site / 32 * (unsigned(block_stride) / unsigned(sizeof(Chunk)) - 32);
+        move(reinterpret_cast<Chunk*>(const_cast<char*>(blocks)) + number + 32 * at / sizeof(Chunk), at);
+    };
     QS_UNROLL
-    for (int at = 0; at + 16 <= bytes; at += 16) move(uint4{}, at, block + 16 * lane + 32 * at);
-    if constexpr (bytes % 16 >= 8) move(uint2{}, bytes / 16 * 16, block + 8 * lane + 32 * (bytes / 16 * 16));
-    if constexpr (bytes % 8 == 4) move(0U, bytes - 4, block + 4 * lane + 32 * (bytes - 4));
+    for (int at = 0; at + 16 <= bytes; at += 16) chunk_at(uint4{}, at);
+    if constexpr (bytes % 16 >= 8) chunk_at(uint2{}, bytes / 16 * 16);
+    if constexpr (bytes % 8 == 4) chunk_at(0U, bytes - 4);
+}
+
+// Asks for records that will be needed late in a kernel.
+template <int bytes>
+QS_INLINE void prefetch_words(const char* blocks, int block_stride, int site) {
+    for_each_chunk<bytes>(blocks, block_stride, site,
+                          [](auto* chunk, int) { asm volatile("prefetch.global.L2 [%0];" ::"l"(chunk)); });
 }
 
 template <int K, class Word>
 QS_INLINE void read_words(Word (&words)[K], const char* blocks, int block_stride, int site) {
-    for_each_chunk<sizeof words>(block_stride, site, [&](auto chunk, int at, std::size_t offset) {
-        chunk = *reinterpret_cast<const decltype(chunk)*>(blocks + offset);
+    for_each_chunk<sizeof words>(blocks, block_stride, site, [&](auto* from, int at) {
+        const auto chunk = *from;
         memcpy(&words[at / sizeof(Word)], &chunk, sizeof chunk);
     });
 }
 
 template <int K, class Word>
 QS_INLINE void write_words(const Word (&words)[K], char* blocks, int block_stride, int site) {
-    for_each_chunk<sizeof words>(block_stride, site, [&](auto chunk, int at, std::size_t offset) {
+    for_each_chunk<sizeof words>(blocks, block_stride, site, [&](auto* to, int at) {
+        std::remove_pointer_t<decltype(to)> chunk;
         memcpy(&chunk, &words[at / sizeof(Word)], sizeof chunk);
-        *reinterpret_cast<decltype(chunk)*>(blocks + offset) = chunk;
+        *to = chunk;
     });
 }
 

@@ -1,4 +1,4 @@
-// Kernels on a GPU: one thread for each site of each member of the batch. In a block, x runs over a group of
+// Kernels on a GPU: a thread takes one site of one or a few members of the batch. In a block, x runs over a group of
 // consecutive sites, y over members and z over the groups of a tile.
 #pragma once
 
@@ -10,28 +10,29 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-// Something that each member of a team has.
-template <class T>
-struct Each {
-    QS_INLINE T& operator[](const Member&) { return value; }
-    T value;
-};
-
 // Complex numbers between the rows of shared memory. The offset keeps two groups of 8 lanes in different banks.
 QS_FN int shared_row(int threads) { return (threads + 15) / 16 * 16 + 8; }
 
-template <class Real>
+template <class Real, int per_thread = 1>
 struct Team {
     using Index = int;
 
+    // Something that each member has.
+    template <class T>
+    struct Each {
+        QS_INLINE T& operator[](const Member& member) { return values[member.index]; }
+        T values[per_thread];
+    };
+
     int site, slices;
-    Member member;
+    Member members[per_thread];
 
     QS_INLINE int sites() const { return site; }
 
     template <class F>
     QS_INLINE void each(F&& f) const {
-        f(member);
+        QS_UNROLL
+        for (int i = 0; i < per_thread; ++i) f(Member{members[i].column, members[i].slice, i, members[i].idle});
     }
 
     // Calls f(component, at) for each component of each column, where at(slice) refers to that number in v. The
@@ -39,29 +40,36 @@ struct Team {
     template <int N, class F>
     QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
         extern __shared__ uint4 shared[];
-        const int row = shared_row(blockDim.x * blockDim.y * blockDim.z), step = blockDim.x;
-        auto* mine =
-            reinterpret_cast<Complex<Real>*>(shared) + threadIdx.x + step * (threadIdx.y + blockDim.y * threadIdx.z);
-        QS_UNROLL
-        for (int component = 0; component < N; ++component) mine[component * row] = v.value[component];
+        const int row = shared_row(per_thread * blockDim.x * blockDim.y * blockDim.z), step = blockDim.x;
+        const int slice = members[0].slice;
+        auto* mine = reinterpret_cast<Complex<Real>*>(shared) + threadIdx.x +
+                     per_thread * step * (threadIdx.y + blockDim.y * threadIdx.z);
+        each([&](const Member& m) {
+            QS_UNROLL
+            for (int component = 0; component < N; ++component)
+                mine[component * row + m.index * step] = v[m][component];
+        });
         __syncthreads();
-        for (int component = member.slice; component < N; component += slices) {
-            Complex<Real>* first = mine + component * row - member.slice * step;
-            f(component, [=](int slice) -> Complex<Real>& { return first[slice * step]; });
+        for (int component = unsigned(slice) / per_thread; component < N; component += unsigned(slices) / per_thread) {
+            Complex<Real>* first = mine + component * row - slice * step;
+            f(component, [=](int s) -> Complex<Real>& { return first[s * step]; });
         }
         __syncthreads();
-        QS_UNROLL
-        for (int component = 0; component < N; ++component) v.value[component] = mine[component * row];
+        each([&](const Member& m) {
+            QS_UNROLL
+            for (int component = 0; component < N; ++component)
+                v[m][component] = mine[component * row + m.index * step];
+        });
     }
 
     // Lanes whose terms go to the same bins add their limbs first.
-    QS_INLINE void accumulate(const SumView& sums, int column, int k, Real term) const {
-        const Limbs limbs(term);
-        const unsigned peers = __match_any_sync(__activemask(), column * SumView::bins + limbs.bin);
+    QS_INLINE void accumulate(const SumView& sums, const Member& m, int k, Real term) const {
+        const Limbs limbs(m.idle ? 0 : term);
+        const unsigned peers = __match_any_sync(__activemask(), m.column * SumView::bins + limbs.bin);
         unsigned lane;
         asm("mov.u32 %0, %%laneid;" : "=r"(lane));
         const int replica = (site / 32) & (sums.replicas - 1);
-        auto* bins = reinterpret_cast<unsigned long long*>(sums.of(column, k, replica) + limbs.bin);
+        auto* bins = reinterpret_cast<unsigned long long*>(sums.of(m.column, k, replica) + limbs.bin);
         QS_UNROLL
         for (int i = 0; i < 3; ++i) {
             const std::int64_t total = __reduce_add_sync(peers, limbs.limb[i]);
@@ -86,9 +94,33 @@ struct Tiling {
     const int* list;
 };
 
-template <class Real, auto body, class Args>
-__global__ __launch_bounds__(max_block_threads(sizeof(Real))) void site_kernel(const __grid_constant__ Args args,
-                                                                               const Tiling tiling) {
+// A kernel may start while the one before it is finishing, which hides the time that a launch takes. It must call this
+// before it touches memory or returns.
+QS_INLINE void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+template <class... Parameters, class... Args>
+void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shared, const Launch& launch,
+                  const Args&... args) {
+    if (shared > 48 * 1024) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
+    cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    static const bool pdl = !getenv("NOPDL");
+    const cudaLaunchConfig_t config{
+        grid, block, std::size_t(shared), cudaStream_t(launch.stream), &early, QS_LOWEST_CUDA_ARCH >= 90 && pdl};
+    cudaLaunchKernelEx(&config, kernel, args...);
+}
+
+#ifndef MINB
+#define MINB 0
+#endif
+template <class Real, auto body, int per_thread, class Args>
+__global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
+                             MINB) void site_kernel(const __grid_constant__ Args args, const Tiling tiling) {
     const int bx = tiling.reverse ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
     const int by = tiling.reverse ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
     const int bz = tiling.reverse ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
@@ -102,17 +134,25 @@ __global__ __launch_bounds__(max_block_threads(sizeof(Real))) void site_kernel(c
     };
     const int xy = refine(in_plane, tiling.groups_bits) * blockDim.x + threadIdx.x;
     const int z = refine(in_z, tiling.z_bits), t = refine(in_t, tiling.t_bits);
-    const int member = (bx - in_plane * tiling.chunks.value) * blockDim.y + threadIdx.y;
+    const int member = per_thread * ((bx - in_plane * tiling.chunks.value) * blockDim.y + threadIdx.y);
+    await_previous_kernel();
     if (xy >= tiling.plane || z >= tiling.nz || t >= tiling.nt || member >= tiling.members) return;
 
-    const int column = divide(member, tiling.slices), slices = tiling.slices.value;
-    if (tiling.skip && *tiling.skip.of(column) != 0) return;
     const int site = xy + tiling.plane * (z + tiling.nz * t);
-    body(args, Team<Real>{tiling.list ? tiling.list[site] : site, slices, {column, member - column * slices}});
+    Team<Real, per_thread> team{tiling.list ? tiling.list[site] : site, tiling.slices.value};
+    bool all_idle = true;
+    QS_UNROLL
+    for (int i = 0; i < per_thread; ++i) {
+        const int number = min(member + i, tiling.members - 1), column = divide(number, tiling.slices);
+        const bool idle = number < member + i || (tiling.skip && *tiling.skip.of(column) != 0);
+        team.members[i] = {column, number - column * team.slices, i, per_thread > 1 && idle};
+        all_idle &= idle;
+    }
+    if (!all_idle) body(args, team);
 }
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, class Args>
+template <class Real, auto body, int per_thread = 1, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const Shape& shape = launch.shape;
@@ -137,13 +177,12 @@ void for_each(const Args& args, const Launch& launch) {
                         launch.reverse,
                         domain.skip,
                         domain.list};
-    const dim3 block(shape.lanes, shape.members, shape.groups * shape.tile_z * shape.tile_t);
+    const dim3 block(shape.lanes, shape.members / per_thread, shape.groups * shape.tile_z * shape.tile_t);
     const dim3 grid(chunks * count(plane, shape.lanes * shape.groups), slab * count(nt, shape.tile_t), shape.slabs);
-    const int exchanged = domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row(block.x * block.y * block.z) : 0;
-    const int shared = std::max(exchanged, 1024 * shape.shared_kb);
-    constexpr auto kernel = site_kernel<Real, body, Args>;
-    if (shared > 48 * 1024) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
-    kernel<<<grid, block, shared, cudaStream_t(launch.stream)>>>(args, tiling);
+    const int exchanged =
+        domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row(block.x * shape.members * block.z) : 0;
+    start_kernel(site_kernel<Real, body, per_thread, Args>, grid, block, std::max(exchanged, 1024 * shape.shared_kb),
+                 launch, args, tiling);
 }
 
 // A block for each column, and in it a thread for each bin of each sum.
@@ -152,6 +191,7 @@ __global__ void column_kernel(const __grid_constant__ Args args, const SumView s
     static_assert(SumView::bins == 3 * 32);
     __shared__ double of_warp[SumView::max_count][3];
     const int column = blockIdx.x, k = threadIdx.y, bin = threadIdx.x;
+    await_previous_kernel();
     double value = bin_value(take_bin(sums, column, k, bin), bin);
     for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
     if (bin % 32 == 0) of_warp[k][bin / 32] = value;
@@ -167,8 +207,8 @@ __global__ void column_kernel(const __grid_constant__ Args args, const SumView s
 // Empties each column's sums, and calls body(args, column, totals).
 template <auto body, class Args>
 void for_each_column(const Args& args, const SumView& sums, const Launch& launch) {
-    const dim3 block(SumView::bins, sums.count);
-    column_kernel<body><<<launch.domain.columns, block, 0, cudaStream_t(launch.stream)>>>(args, sums);
+    start_kernel(column_kernel<body, Args>, launch.domain.columns, dim3(SumView::bins, sums.count), 0, launch, args,
+                 sums);
 }
 
 } // namespace QS_TARGET
