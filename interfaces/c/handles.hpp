@@ -54,6 +54,12 @@ qslash_status guarded(const qslash_context_s* handle, std::initializer_list<cons
     });
 }
 
+// For an optional array, whose presence decides what collective work is done.
+inline void require_on_all_or_none(const Lattice& lattice, std::string_view name, const void* pointer) {
+    const bool some = lattice.comm.any(pointer != nullptr), not_all = lattice.comm.any(pointer == nullptr);
+    require(!(some && not_all), "{} is NULL on some ranks only", name);
+}
+
 template <class Handle>
 void destroy(Handle** handle) {
     if (handle != nullptr) delete std::exchange(*handle, nullptr);

@@ -26,7 +26,10 @@ qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info*
 }
 
 qslash_status qslash_operator_set_clover(qslash_operator op, const double* clover) {
-    return guarded(op, {}, [&] { op->dirac->set_clover(clover); });
+    return guarded(op, {}, [&] {
+        require_on_all_or_none(*op->lattice, "clover", clover);
+        op->dirac->set_clover(clover);
+    });
 }
 
 qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2]) {
@@ -38,7 +41,11 @@ qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2])
 }
 
 qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fat, const double* lng) {
-    return guarded(op, {}, [&] { op->dirac->set_fat_links(fat, lng); });
+    return guarded(op, {}, [&] {
+        require_on_all_or_none(*op->lattice, "fat", fat);
+        require_on_all_or_none(*op->lattice, "lng", lng);
+        op->dirac->set_fat_links(fat, lng);
+    });
 }
 
 qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, double* lng) {

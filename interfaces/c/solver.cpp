@@ -87,6 +87,10 @@ qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* 
         require(midpoint == nullptr || action.ls % 2 == 0, "the mid-point field needs an even ls, not {}", action.ls);
         const std::size_t size = host_size(*solver, {}), total = size * std::max(columns, 0);
         require_apart(lattice, propagator, total, source, total);
+        require_on_all_or_none(lattice, "midpoint", midpoint);
+        if (midpoint != nullptr)
+            for (const double* other : {source, static_cast<const double*>(propagator)})
+                require_apart(lattice, midpoint, total, other, total);
         const auto load = [&](const Field& batch, int first) {
             const Field four(lattice, {.columns = batch.columns()});
             four.load(source + first * size);
@@ -117,7 +121,10 @@ qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double
 
 qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int count, double tolerance, double* values,
                                             double* vectors) {
-    return guarded(solver, {values}, [&] { solver->solver->find_eigenpairs(count, tolerance, values, vectors); });
+    return guarded(solver, {values}, [&] {
+        require_on_all_or_none(*solver->lattice, "vectors", vectors);
+        solver->solver->find_eigenpairs(count, tolerance, values, vectors);
+    });
 }
 
 qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const double* vectors) {

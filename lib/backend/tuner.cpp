@@ -123,9 +123,11 @@ Shape Tuner::search(const Space& space, const Trial& trial) {
         return seconds / repeats;
     };
     Shape best = space.initial;
-    if (time(best, 1) > seconds_per_kernel / 2) return best;
-    spent = 0; // the first launch also loads the kernel and touches the output
-    const int repeats = std::clamp(int(6e-4 / (time(best, 1) + 1e-9)), 2, 50);
+    time(best, 1); // loads the kernel and touches the output
+    spent = 0;
+    const double once = time(best, 1);
+    if (once > seconds_per_kernel / 4) return best;
+    const int repeats = std::clamp(int(1e-3 / (once + 1e-9)), 2, 50);
     double best_time = time(best, repeats);
     std::vector<Shape> tried = {best};
     for (std::size_t before = 0; before != tried.size();) {

@@ -11,12 +11,13 @@ constexpr std::int64_t max_local_volume = std::int64_t(1) << 28;
 
 bool leaves_even_extent(int extent, int ranks) { return extent % (2 * ranks) == 0; }
 
-// Halo sites per local site. Faces in x and y are scattered in memory, so they count for a little more.
+// Halo sites per local site. Faces in x and y are scattered in memory, so they count for a little more. A local
+// extent of 2 is a last resort, since it rules out asqtad and HISQ.
 double halo_cost(const Extents& lattice, const Extents& ranks) {
     constexpr std::array<double, 4> weight = {1.5, 1.1, 1.01, 1};
     double cost = 0;
     for (int mu = 0; mu < 4; ++mu)
-        if (ranks[mu] > 1) cost += weight[mu] * ranks[mu] / lattice[mu];
+        if (ranks[mu] > 1) cost += weight[mu] * ranks[mu] / lattice[mu] + (lattice[mu] < 4 * ranks[mu] ? 10 : 0);
     return cost;
 }
 

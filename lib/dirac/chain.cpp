@@ -19,6 +19,7 @@ DslashParam make_param(const Field& out, int parity, const Epilogue& e) {
     p.of_y = e.of_y;
     p.of_z = e.of_z;
     p.of_w = e.of_w;
+    p.keep_w = e.keep_w;
     p.sums = e.sums;
     p.sum_count = e.sum_count;
     return p;
@@ -91,7 +92,7 @@ Field Map::prepare(const Field& in, PerColumn<int> skip) const {
 
 // The chain, on a source that already has its first matrix.
 void Map::run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
-              const Epilogue& epilogue, const Field& out2) const {
+              const Epilogue& epilogue, const Field& out2, const SiteMatrix& on_out2) const {
     for (const int parity : parities(chain.out)) {
         if (chain.middle) {
             DslashParam p = make_param(between_, 1 - parity, {});
@@ -106,29 +107,24 @@ void Map::run(const Chain& chain, const Field& out, const Field& source, const F
         }
         if (out2) {
             p.out2 = out2.view(parity);
-            p.on_out2 = adjoint_.first.term(p.precision, parity);
+            p.on_out2 = on_out2.term(p.precision, parity);
         }
         dslash(out.lattice(), p, epilogue.skip);
     }
 }
 
-void Map::set_direction(const Field& p, const Field& in, const Epilogue& epilogue) const {
-    for (const int parity : parities(chain_.in)) {
-        DslashParam param = make_param(p, parity, epilogue);
-        param.x = in.view(parity);
-        param.out2 = prepared_.view(parity);
-        param.on_out2 = chain_.first.term(param.precision, parity);
-        dslash(p.lattice(), param, epilogue.skip);
-    }
+void Map::first_half(const Field& in, const Coefficient& keep, SumView norm, PerColumn<int> skip) const {
+    const Epilogue epilogue{.of_z = keep,
+                            .z = keep.value != 0 ? half_way_ : Field(),
+                            .sums = norm,
+                            .sum_count = norm ? 1 : 0,
+                            .skip = skip};
+    run(chain_, half_way_, prepared_ ? prepared_ : in, in, epilogue, half_way_prepared_, adjoint_.first);
 }
 
-void Map::first_half(const Field& p, SumView norm, PerColumn<int> skip) const {
-    run(chain_, half_way_, prepared_ ? prepared_ : p, p, {.sums = norm, .sum_count = norm ? 1 : 0, .skip = skip},
-        half_way_prepared_);
-}
-
-void Map::second_half(const Field& out, const Epilogue& epilogue) const {
-    run(adjoint_, out, half_way_prepared_ ? half_way_prepared_ : half_way_, half_way_, epilogue);
+void Map::second_half(const Field& out, const Epilogue& epilogue, bool prepare_out) const {
+    run(adjoint_, out, half_way_prepared_ ? half_way_prepared_ : half_way_, half_way_, epilogue,
+        prepare_out ? prepared_ : Field(), chain_.first);
 }
 
 void Map::operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const {
@@ -138,8 +134,8 @@ void Map::operator()(const Field& out, const Field& in, const Field& on_diagonal
 void Map::operator()(const Field& out, const Field& in, const Epilogue& epilogue) const {
     if (!normal_) return (*this)(out, in, in, epilogue);
     prepare(in, epilogue.skip);
-    first_half(in, {}, epilogue.skip);
-    second_half(out, epilogue);
+    first_half(in, 0, {}, epilogue.skip);
+    second_half(out, epilogue, false);
 }
 
 } // namespace qslash

@@ -32,8 +32,9 @@ struct Epilogue {
     Field z = {};
     Coefficient of_w = 0;
     Field w = {};
+    Coefficient keep_w = 0; // if it has a table, w first becomes z + keep_w w
     SumView sums = {};
-    int sum_count = 0; // of |out|^2, Re <z, out> and Im <z, out>
+    int sum_count = 0; // 0; 1 for |out|^2; or 3 for Re <z, out> and Im <z, out> too
     PerColumn<int> skip = {};
 };
 
@@ -48,15 +49,15 @@ public:
     // For a chain whose diagonal acts on another field than its hop does.
     void operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const;
 
-    // F^dagger F p in steps, so that a solver can use |F p|^2 in the last. The first forms p from `in` by the epilogue.
-    void set_direction(const Field& p, const Field& in, const Epilogue& epilogue) const;
-    void first_half(const Field& p, SumView norm, PerColumn<int> skip) const;
-    void second_half(const Field& out, const Epilogue& epilogue) const;
+    // F^dagger F in steps, for CG. The first half sets q = F in + keep q, and the second applies F^dagger to q. Its
+    // input must have been prepared, which a second half can do for its own output.
+    Field prepare(const Field& in, PerColumn<int> skip) const;
+    void first_half(const Field& in, const Coefficient& keep, SumView norm, PerColumn<int> skip) const;
+    void second_half(const Field& out, const Epilogue& epilogue, bool prepare_out) const;
 
 private:
-    Field prepare(const Field& in, PerColumn<int> skip) const;
     void run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
-             const Epilogue& epilogue, const Field& out2 = {}) const;
+             const Epilogue& epilogue, const Field& out2 = {}, const SiteMatrix& on_out2 = {}) const;
 
     Chain chain_, adjoint_;
     bool normal_;

@@ -34,7 +34,7 @@ Hop improved_hop(const ImprovedLinks& links, const LinkPhases& fat, const LinkPh
 } // namespace
 
 Dirac::Dirac(Gauge& gauge, const Action& action) : gauge_(gauge), state_{action, gauge.version()} {
-    validate(action);
+    lattice().comm.together([&] { validate(action); });
     const Geometry& g = lattice().geometry;
     for (int mu = 0; mu < 4; ++mu)
         require(
@@ -82,7 +82,7 @@ const Blocks& Dirac::blocks() {
 }
 
 void Dirac::update(const Action& a) {
-    validate(a);
+    lattice().comm.together([&] { validate(a); });
     const Action& old = action();
     require(a.kind == old.kind && a.ls == old.ls, "an update cannot change the action's kind or ls");
     require(a.open_boundaries == 0 || lattice().grid.global[3] >= 4,

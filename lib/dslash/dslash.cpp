@@ -32,6 +32,7 @@ Cost cost(const DslashParam& p, std::string_view name, double sites) {
     double vectors = 0, bytes = 8.0 * (int(p.near.links.form) + int(p.far.links.form)) * complex_bytes(p.precision);
     double flops = !p.in ? 0 : n == 12 ? 1320 : p.far.links.view ? 1146 : 570;
     for (const View& view : {p.in, p.x, p.w, p.z, p.out, p.out2}) vectors += view ? 1 : 0;
+    vectors += p.keep_w.table ? 1 : 0;
     for (const View& view : {p.x, p.w, p.z}) flops += view ? 4 * n : 0;
     for (const SiteTerm& term : {p.on_hop, p.on_x, p.on_out2}) {
         const int clovers = (term.clover ? 1 : 0) + (term.factor ? 1 : 0);
@@ -54,6 +55,8 @@ Tuner::Trial make_trial(Lattice& lattice, DslashParam p, Domain domain) {
     const auto sums = std::make_shared<Sums>(lattice.backend, p.columns, SumView::max_count);
     for (View* out : {&p.out, &p.out2})
         if (*out) *out = scratch.view(0);
+    if (p.keep_w.table) p.w = scratch.view(0);
+    scratch.zero();
     p.sums = sums->view();
     domain.skip = {};
     return [&lattice, p, domain, scratch, sums](const Shape& shape) {
@@ -67,7 +70,7 @@ void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double
     const std::string key = fmt::format("{}; {} slices, {} columns; {}; halos {}", name, p.slices, p.columns,
                                         to_string(std::to_array(g.extent)), partitioned_directions(g));
     std::function<Tuner::Trial()> prepare;
-    if (p.in || p.out2) prepare = [&] { return make_trial(lattice, p, domain); };
+    if (p.in) prepare = [&] { return make_trial(lattice, p, domain); };
     const int several = p.region == Region::boundary ? 1
                                                      : shared_members(p.precision, p.components, p.near.links.form,
                                                                       p.has_clover(), p.couples_slices());

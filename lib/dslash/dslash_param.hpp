@@ -11,9 +11,6 @@
 
 #include <string>
 
-#ifndef STAGM
-#define STAGM 4
-#endif
 namespace qslash {
 
 // One step of a matrix on the slices, for one chirality. Any cyclic bidiagonal matrix, its inverse, and their product
@@ -75,8 +72,9 @@ struct DslashParam {
     SiteTerm on_hop, on_x, on_out2;
     View x, w, z, out, out2;
     Coefficient of_y, of_w, of_z; // their real parts
+    Coefficient keep_w;           // if it has a table, w first becomes z + keep_w w
     SumView sums;
-    int sum_count; // of |y|^2, Re <z, y> and Im <z, y>
+    int sum_count; // 0; 1 for |y|^2; or 3 for Re <z, y> and Im <z, y> too
 
     bool has_clover() const {
         return on_hop.clover || on_hop.factor || on_x.clover || on_x.factor || on_out2.clover || on_out2.factor;
@@ -91,7 +89,7 @@ std::string to_string(const DslashParam& p);
 // A GPU thread may take this many members of a batch, instead of one, and so unpack each link once for them all.
 constexpr int shared_members(Precision precision, int components, LinkForm near, bool clover, bool slices) {
     if (near == LinkForm::none) return 1;
-    if (components == 3) return precision == Precision::fp64 ? 1 : STAGM;
+    if (components == 3) return precision == Precision::fp64 ? 1 : 4;
     return precision == Precision::half && (near == LinkForm::wide ? !clover : !slices) ? 2 : 1;
 }
 

@@ -9,19 +9,25 @@ inline namespace QS_TARGET {
 
 template <Precision P, int N, class Real, int M>
 QS_INLINE void epilogue(Vector<N, Real>& y, const DslashParam& p, const Team<Real, M>& team, const Member& m) {
-    const auto of = [&](const Coefficient& c) QS_LAMBDA { return splat<Real>(Scalar<Real>(c.of(m.column).re)); };
-    if (p.w || p.z) y.scale(of(p.of_y));
-    if (p.w) {
+    const auto of = [&](const Coefficient& c) QS_LAMBDA { return Scalar<Real>(c.of(m.column).re); };
+    if (p.w || p.z) y.scale(splat<Real>(of(p.of_y)));
+    if (p.w && !p.keep_w.table) {
         const auto w = load_scaled<P, N>(p.w, m, team.site);
         y.add(of(p.of_w) * w.scale, w.v);
     }
-    if (p.z) {
-        const auto z = load_scaled<P, N>(p.z, m, team.site);
+    // What is multiplied by 0 may be garbage.
+    if (p.z && (of(p.of_z) != 0 || p.sum_count > 1)) {
+        auto z = load_scaled<P, N>(p.z, m, team.site);
         y.add(of(p.of_z) * z.scale, z.v);
-        if (p.sum_count > 1) {
+        if (p.keep_w.table) {
+            z.v.scale(z.scale);
+            if (of(p.keep_w) != 0) z.v.add(splat<Real>(of(p.keep_w)), load<P, N>(p.w, m, team.site));
+            y.add(splat<Real>(of(p.of_w)), z.v);
+            store<P>(p.w, m, team.site, z.v);
+        } else if (p.sum_count > 1) {
             const Complex<Real> overlap = z.scale * dot(z.v, y);
             team.accumulate(p.sums, m, 1, overlap.re);
-            if (p.sum_count > 2) team.accumulate(p.sums, m, 2, overlap.im);
+            team.accumulate(p.sums, m, 2, overlap.im);
         }
     }
     if (p.out) store<P>(p.out, m, team.site, y);
@@ -49,30 +55,6 @@ template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool sli
 QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     const Site site(p.geometry, team.sites(), p.parity);
     if (p.region != Region::whole && on_boundary(p, site) != (p.region == Region::boundary)) return;
-#ifndef NOPF
-    team.each([&](const Member& m) QS_LAMBDA {
-        if (p.x) prefetch<P, N>(p.x, m, team.site);
-        if (p.z) prefetch<P, N>(p.z, m, team.site);
-    });
-    if constexpr (clover)
-        if (p.on_hop.clover)
-            for (int chirality = 0; chirality < 2; ++chirality)
-                prefetch<P, 18>(p.on_hop.clover, {0, chirality}, team.site);
-#endif
-#ifdef PFL
-    if constexpr (near != LinkForm::none && near != LinkForm::wide) {
-        auto pf = [&]<int mu, LinkForm form>(const Legs& legs) {
-            using R = Record<P, int(form), false, RealOf<P>>;
-            prefetch_words<sizeof(R)>(R::blocks(legs.links.view, {p.parity, mu}), legs.links.view.block_stride,
-                                      take_step<mu, true, false>(p, legs, site).link);
-            prefetch_words<sizeof(R)>(R::blocks(legs.links.view, {1 - p.parity, mu}), legs.links.view.block_stride,
-                                      take_step<mu, false, false>(p, legs, site).link);
-        };
-        pf.template operator()<1, near>(p.near);
-        pf.template operator()<2, near>(p.near);
-        pf.template operator()<3, near>(p.near);
-    }
-#endif
     Vectors<N, RealOf<P>, M> y;
     team.each([&](const Member& m) QS_LAMBDA { y[m] = {}; });
     add_legs<P, near, ghosts, N>(y, p, p.near, team, site);
@@ -82,11 +64,12 @@ QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
 
 template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts>
 void launch_variant(const DslashParam& p, const Launch& launch) {
+    constexpr bool hops = near != LinkForm::none;
     constexpr int several = ghosts ? 1 : shared_members(P, N, near, clover, slices);
     if (launch.shape.per_thread == 1)
-        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, 1>>(p, launch);
+        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, 1>, 1, hops>(p, launch);
     else
-        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, several>, several>(p, launch);
+        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, several>, several, hops>(p, launch);
 }
 
 // Clover terms, coupled slices and ghosts each cost a GPU registers, so it has kernels without them.

@@ -12,6 +12,10 @@ Operand operand(const Field& field, int parity) {
     return {field.view(parity), field.layout().precision, field.layout().components};
 }
 
+SiteRange without_end_slices(const Geometry& g) {
+    return {g.origin[3] == 0 ? g.face(3) : 0, g.sites - (g.origin[3] + g.extent[3] == g.global[3] ? g.face(3) : 0)};
+}
+
 std::vector<double> real_parts(const std::vector<Complex64>& numbers) {
     std::vector<double> parts;
     for (const Complex64& z : numbers) parts.push_back(z.re);
@@ -30,21 +34,24 @@ std::vector<Complex64> sum_over(const Field& field, const std::function<void(int
 } // namespace
 
 void combine(const Field& out, std::initializer_list<Term> terms, const CombineOptions& options) {
-    const Geometry& g = out.lattice().geometry;
     for (const int parity : parities(out.layout().sites)) {
-        Combine kernel{operand(out, parity),        options.keep, out.layout().precision, {}, 0, 0, options.sums,
-                       options.partner.view(parity)};
-        double bytes = out.bytes() * (1 + int(options.keep.value != 0) + int(bool(options.partner)));
+        Combine kernel{operand(out, parity),
+                       options.keep,
+                       out.layout().precision,
+                       {},
+                       {},
+                       options.sums,
+                       options.partner.view(parity),
+                       options.second.view(parity)};
+        double bytes =
+            out.bytes() * (1 + int(options.keep.value != 0) + int(bool(options.partner))) + options.second.bytes();
         Combine::Series* series = kernel.terms;
         for (const Term& term : terms) {
             kernel.precision = term.field.layout().precision;
-            *series++ = {term.field.view(parity), term.field.span(), term.count, term.coefficient};
+            *series++ = {term.field.view(parity), term.field.span(), term.count, term.coefficient, term.in_second};
             bytes += term.count * term.field.bytes();
         }
-        if (options.clear_end_slices) {
-            kernel.begin = g.origin[3] == 0 ? g.face(3) : 0;
-            kernel.end = g.sites - (g.origin[3] + g.extent[3] == g.global[3] ? g.face(3) : 0);
-        }
+        if (options.clear_end_slices) kernel.range = without_end_slices(out.lattice().geometry);
         out.lattice().backend.launch(kernel, out.domain(options.skip), {"linear combination", bytes});
     }
 }
@@ -64,12 +71,13 @@ std::vector<double> norms(const Field& a) {
 
 std::vector<double> absolute_sums(const Field& a) { return real_parts(dots(a, Field())); }
 
-std::vector<double> heavy_quark_sums(const Field& r, const Field& x) {
+std::vector<double> heavy_quark_sums(const Field& r, const Field& x, bool open) {
+    const SiteRange range = open ? without_end_slices(r.lattice().geometry) : SiteRange{};
     Domain domain = r.domain();
     domain.slices = 1;
     return real_parts(sum_over(r, [&](int parity, SumView sums) {
-        r.lattice().backend.launch(HeavyQuark{operand(r, parity), x.view(parity), r.layout().slices, sums}, domain,
-                                   {"heavy-quark residual", 2 * r.bytes()});
+        r.lattice().backend.launch(HeavyQuark{operand(r, parity), x.view(parity), r.layout().slices, range, sums},
+                                   domain, {"heavy-quark residual", 2 * r.bytes()});
     }));
 }
 

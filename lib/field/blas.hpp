@@ -11,6 +11,7 @@ struct Term {
     Coefficient coefficient;
     Field field;
     int count = 1;
+    Coefficient in_second = 0;
 };
 
 struct CombineOptions {
@@ -18,6 +19,7 @@ struct CombineOptions {
     PerColumn<int> skip = {};
     SumView sums = {}; // gets |out|^2 and, if there is a partner, <partner, out>
     Field partner = {};
+    Field second = {}; // gets the terms times `in_second`, in their precision, if the output has double precision
     bool clear_end_slices = false; // in global t
 };
 
@@ -30,8 +32,8 @@ std::vector<Complex64> dots(const Field& a, const Field& b);
 std::vector<double> norms(const Field& a);
 // The sum of the absolute values of the reals, which cannot underflow.
 std::vector<double> absolute_sums(const Field& a);
-// The sum over sites of |r|^2 / |x|^2.
-std::vector<double> heavy_quark_sums(const Field& r, const Field& x);
+// The sum over sites of |r|^2 / |x|^2, or of 1 where x is 0, except on the end slices of open boundaries.
+std::vector<double> heavy_quark_sums(const Field& r, const Field& x, bool open);
 
 // Coefficients from the host: `width` of them for each column.
 class Table {

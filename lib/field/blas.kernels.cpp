@@ -4,27 +4,39 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-template <Precision P, int N, class Real>
-QS_INLINE void add_term(Vector<N, Real>& sum, const Complex64& c, const View& view, const Member& m, int site) {
-    if (c.re == 0 && c.im == 0) return;
-    const auto term = load_scaled<P, N, Real>(view, m, site);
+template <int N, class Real>
+QS_INLINE void add_term(Vector<N, Real>& sum, const Complex64& c, const Scaled<N, Real>& term) {
     if (c.im == 0)
         sum.add(term.scale * Scalar<Real>(c.re), term.v);
     else
         sum.add(term.scale * splat<Real>(c), term.v);
 }
 
-template <Precision Out, Precision In, int N, class Real>
+// 1 on the sites in the range, and 0 on the others.
+template <class Real>
+QS_INLINE Real indicator(const SiteRange& range, const Team<Real>& team) {
+    return select((team.sites() >= range.begin) & (team.sites() < range.end), splat<Real>(1), Real{});
+}
+
+template <Precision Out, Precision In, int N, bool two, class Real>
 QS_INLINE void combine(const Combine& a, const Team<Real>& team) {
     team.each([&](const Member& m) QS_LAMBDA {
-        Vector<N, Real> sum{};
+        Vector<N, Real> sum{}, second{};
         for (const auto& series : a.terms) {
             View view = series.first;
-            for (int k = 0; k < series.count; ++k, view.base += series.step)
-                add_term<In>(sum, series.coefficient.of(m.column, k), view, m, team.site);
+            for (int k = 0; k < series.count; ++k, view.base += series.step) {
+                const Complex64 c = series.coefficient.of(m.column, k),
+                                c2 = two ? series.in_second.of(m.column, k) : Complex64{};
+                if (c == Complex64{} && c2 == Complex64{}) continue;
+                const auto term = load_scaled<In, N, Real>(view, m, team.site);
+                add_term(sum, c, term);
+                if constexpr (two) add_term(second, c2, term);
+            }
         }
-        add_term<Out>(sum, a.keep.of(m.column), a.out.view, m, team.site);
-        if (a.end != 0) sum.scale(select((team.sites() >= a.begin) & (team.sites() < a.end), splat<Real>(1), Real{}));
+        if constexpr (two) store<In>(a.second, m, team.site, second);
+        if (const Complex64 keep = a.keep.of(m.column); keep != Complex64{})
+            add_term(sum, keep, load_scaled<Out, N, Real>(a.out.view, m, team.site));
+        if (a.range.end != 0) sum.scale(indicator(a.range, team));
         if (a.sums) team.accumulate(a.sums, m, 0, norm2(sum));
         if (a.partner) {
             const auto overlap = dot(load<Out, N, Real>(a.partner, m, team.site), sum);
@@ -40,8 +52,11 @@ void execute(const Combine& a, const Launch& launch) {
         with_precision(a.precision, [&]<Precision In>() {
             using Real = RealOf<(Out > In ? Out : In)>;
             with_constant<3, 12, 18>(a.out.components, [&]<int N>() {
+                if constexpr (N != 18 && Out == Precision::fp64)
+                    if (a.second) return for_each<Real, combine<Out, In, N, true, Real>>(a, launch);
                 // Clover terms are only ever rounded from double.
-                if constexpr (N != 18 || In == Precision::fp64) for_each<Real, combine<Out, In, N, Real>>(a, launch);
+                if constexpr (N != 18 || In == Precision::fp64)
+                    for_each<Real, combine<Out, In, N, false, Real>>(a, launch);
             });
         });
     });
@@ -77,8 +92,9 @@ QS_INLINE void heavy_quark(const HeavyQuark& a, const Team<Real>& team) {
             r2 += norm2(load<Precision::fp64, N>(a.r.view, {m.column, slice}, team.site));
             x2 += norm2(load<Precision::fp64, N>(a.x, {m.column, slice}, team.site));
         }
-        // A site that the solution has not reached counts as 1, unless its equation holds.
-        team.accumulate(a.sums, m, 0, select(x2 > 0, r2 / x2, select(r2 > 0, splat<Real>(1), Real{})));
+        // A site that the solution has not reached counts as 1.
+        const Real unreached = a.range.end != 0 ? indicator(a.range, team) : splat<Real>(1);
+        team.accumulate(a.sums, m, 0, select(x2 > 0, r2 / x2, unreached));
     });
 }
 

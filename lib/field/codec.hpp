@@ -129,11 +129,6 @@ QS_INLINE Vector<N, Real> load(const View& view, const Member& m, const Where& w
     return result.v;
 }
 
-template <Precision P, int N>
-QS_INLINE void prefetch(const View& view, const Member& m, int site) {
-    prefetch_words<record_bytes(P, N)>(Record<P, N, true, RealOf<P>>::blocks(view, m), view.block_stride, site);
-}
-
 template <Precision P, int N, class Real>
 QS_INLINE void store(const View& view, const Member& m, int site, const Vector<N, Real>& v) {
     Record<P, N, true, Real> record;

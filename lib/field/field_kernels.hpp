@@ -30,21 +30,27 @@ struct FillFormula {
     std::uint64_t seed;
 };
 
-// out = keep out + the terms, and 0 outside [begin, end). A term whose coefficient is 0 is not read.
+// A range of the sites of a parity.
+struct SiteRange {
+    int begin = 0, end = 0; // an end of 0 leaves no site out
+};
+
+// out = keep out + the terms, and 0 outside the range. A term whose coefficient is 0 is not read.
 struct Combine {
     struct Series { // sum over k < count of coefficient[k] times the field k steps on
         View first;
         std::int64_t step;
         int count;
-        Coefficient coefficient;
+        Coefficient coefficient, in_second;
     };
     Operand out;
     Coefficient keep;
     Precision precision; // of the terms
     Series terms[3];
-    int begin, end;
+    SiteRange range;
     SumView sums; // |out|^2, then <partner, out>
     View partner;
+    View second; // another sum of the same terms, in their precision; `out` must then have double precision
 };
 
 // Sums <a, b>, where b's columns repeat after b_columns. Without b, it sums the absolute values of a's reals.
@@ -60,6 +66,7 @@ struct HeavyQuark {
     Operand r;
     View x;
     int slices;
+    SiteRange range;
     SumView sums;
 };
 

@@ -1,5 +1,9 @@
-// Conjugate gradients on F^dagger F + shift. <p, A p> is |F p|^2 + shift |p|^2, known half way through A p, so the
-// stencil that finishes A p updates the residual too.
+// Conjugate gradients on F^dagger F + shift, in no kernels but the stencils of F and its adjoint:
+//
+//     q = F r + beta q     this is F p, and <p, A p> = |q|^2 + shift |p|^2
+//     r = r - alpha (F^dagger q + shift p)
+//
+// Without a shift, an iteration never needs p. Once a round, x and p are brought up to date from the residuals.
 #include "solver/krylov.hpp"
 #include "solver/shifts.hpp"
 
@@ -8,107 +12,121 @@
 namespace qslash {
 namespace {
 
+// A column that makes no headway must still come up for judgement.
+constexpr int period = 32 * cg_ring;
+
 class Cg final : public Krylov {
 public:
     Cg(System& system, Precision precision, ShiftFollowers* followers)
-        : Krylov(system, precision), map_(lattice_, system.gram().f, true, layout_), followers_(followers),
-          directions_(make_field(ring_size)), residuals_(make_field(followers != nullptr ? ring_size + 1 : 1)),
-          shifted_(std::ranges::any_of(columns, [](const Column& c) { return c.shift != 0; })) {
-        p(ring_size - 1).zero();
+        : Krylov(system, precision, 3, period), map_(lattice_, system.gram().f, true, layout_), followers_(followers),
+          residuals_(followers != nullptr ? cg_ring + 1 : cg_ring), ring_(make_field(1 + residuals_)) {
+        if (std::ranges::any_of(columns, &Column::shift)) running_p_ = make_field();
     }
 
     void round(const Field& x) override {
-        run_round(x, directions_, [&] {
-            for (int k = 0; k < ring_size; ++k) iterate(k);
-        });
+        run_round([&] { iterate(x, cg_ring, true); });
         if (followers_ == nullptr) return;
-        followers_->advance(columns[0], residuals_);
-        if (columns[0].paused == 0) copy(r(0), r(ring_size));
+        followers_->advance(columns[0], r(0));
+        if (columns[0].paused == 0) copy(r(0), r(cg_ring));
     }
 
 private:
-    void iterate(int k) const {
+    void iterate(const Field& x, int count, bool keep_p) const {
         const Column& c = columns[0];
-        const SumView sums = sums_.view();
-        map_.set_direction(p(k), r(k),
-                           {.of_y = each(c.direction[0]),
-                            .of_z = each(c.direction[1]),
-                            .z = p(k + ring_size - 1),
-                            .sums = sums,
-                            .sum_count = shifted_ ? 1 : 0,
-                            .skip = retired()});
-        map_.first_half(p(k), sums.from(1), paused());
-        step(Phase::cg_alpha, k);
-        map_.second_half(r(k + 1), {.of_y = {each(c.alpha), -1},
-                                    .of_z = 1,
-                                    .z = r(k),
-                                    .of_w = {each(c.alpha_shift), -1},
-                                    .w = shifted_ ? p(k) : Field(),
-                                    .sums = sums,
-                                    .sum_count = 2,
-                                    .skip = paused()});
-        step(Phase::cg_beta, k);
+        const Coefficient beta = each(c.direction[0]);
+        for (int k = 0; k < count; ++k) {
+            const bool last = k == count - 1;
+            map_.first_half(r(k), beta, sums_.view(), paused());
+            step(Phase::cg_alpha, k, last);
+            if (last) // before the ring's first residual is overwritten
+                combine(x, {{each(c.in_x[0]), p(), 1 + count, each(c.in_p[0])}},
+                        {.keep = 1, .skip = resting(), .second = keep_p ? p() : Field()});
+            map_.second_half(r(k + 1),
+                             {.of_y = {each(c.alpha), -1},
+                              .of_z = 1,
+                              .z = r(k),
+                              .of_w = {each(c.alpha_shift), -1},
+                              .w = running_p_,
+                              .keep_w = running_p_ ? beta : 0,
+                              .sums = sums_.view(),
+                              .sum_count = 1,
+                              .skip = paused()},
+                             true);
+            step(Phase::cg_beta, k, last);
+        }
+    }
+
+    std::vector<Taken> take_residual(const Field& x, const Field& residual, const std::vector<Plan>& plans) override {
+        const auto continues = [&](int k) {
+            return !plans[k].retired && columns[k].iterations > 0 && columns[k].broken == 0;
+        };
+        const bool rounded = layout_.precision != Precision::fp64 && std::ranges::any_of(columns, &Column::iterations);
+        if (rounded)
+            combine(iterated(), {{pick(cg_ring, [&](int k) { return continues(k) ? columns[k].used % cg_ring : -1; }),
+                                  r(0), cg_ring}});
+        combine(r(0), {{1, residual}}, {.sums = sums_.view(), .partner = rounded ? iterated() : Field()});
+        std::vector<Taken> taken = read_sums();
+        for (int k = 0; rounded && k < layout_.columns; ++k) {
+            if (!continues(k)) continue;
+            const double gap = std::sqrt(std::abs((taken[k].r2 - 2 * taken[k].overlap.re) / columns[k].r2 + 1));
+            // n iterations shrink it about (n + 1)^1.7 times.
+            static const double harmless_gap = getenv("TH") ? atof(getenv("TH")) : 0.03;
+            const double needed = std::min(cg_ring - 2.0, std::pow(gap / harmless_gap, 1 / 1.7) - 0.2);
+            taken[k].iterations = std::clamp(int(needed), 0, std::max(0, plans[k].iterations - 1));
+            taken[k].lost = !(gap < 2);
+        }
+        if (std::ranges::any_of(taken, &Taken::iterations)) close_gaps(x, taken);
+        map_.prepare(r(0), {});
+        return taken;
     }
 
     // Rounded links leave a gap between the true and the iterated residual that is small in energy, but large in norm
-    // and all in the high modes. Put into the recurrence as it is, it would wipe out the directions' memory of the low
+    // and all in the high modes. Put into the recurrence as it is, it would wipe out the direction's memory of the low
     // modes. A few iterations of a CG of its own remove most of it first.
-    void take_residual(const Field& x, const Field& residual, const std::vector<Plan>& plans,
-                       std::vector<Repair>& repairs) override {
-        for (std::size_t k = 0; k < columns.size(); ++k)
-            if (columns[k].broken != 0) p(ring_size - 1).columns(int(k), 1).zero();
-        if (fresh_ || layout_.precision == Precision::fp64) {
-            fresh_ = false;
-            return combine(r(0), {{1, residual}}, {.sums = sums_.view()});
+    void close_gaps(const Field& x, std::vector<Taken>& taken) {
+        std::vector<int> flags;
+        for (const Taken& t : taken) flags.push_back(t.iterations == 0 ? 1 : 0);
+        const Array<int> untouched(lattice_.backend, flags);
+        const PerColumn<int> skip = untouched.rows();
+        combine(r(0), {{-1, iterated()}}, {.keep = 1, .skip = skip, .sums = sums_.view()});
+        std::vector<Column> gaps;
+        for (const Taken& gap : read_sums()) {
+            const std::size_t k = gaps.size();
+            gaps.push_back({.paused = flags[k],
+                            .limit = taken[k].iterations,
+                            .r2 = gap.r2,
+                            .start_r2 = gap.r2,
+                            .shift = columns[k].shift});
         }
-        constexpr int most = ring_size - 2;
-        static const double harmless_gap = getenv("TH") ? atof(getenv("TH")) : 0.03;
-        const Field iterated = p(most);
-        copy(iterated, r(0));
-        std::vector<double> keep;
-        for (const Column& c : columns) keep.push_back(c.iterations > 0 && c.broken == 0 ? 1 : 0);
-        const Table continued(lattice_, keep);
-        combine(r(0), {{1, residual}}, {.keep = continued.times(-1), .sums = sums_.view()});
+        state_.write(gaps);
+        map_.prepare(r(0), skip);
+        iterate(x, std::ranges::max(taken, {}, &Taken::iterations).iterations, false);
+        gaps = state_.read();
+        combine(r(0), {{pick(cg_ring, [&](int k) { return gaps[k].used; }), r(0), cg_ring - 1}, {1, iterated()}},
+                {.skip = skip, .sums = sums_.view()});
+        const std::vector<Taken> closed = read_sums();
+        for (std::size_t k = 0; k < taken.size(); ++k)
+            if (flags[k] == 0) taken[k].r2 = closed[k].r2;
 
-        const auto totals = sums_.read();
-        std::vector<Column> gaps = columns;
-        int steps = 0;
-        for (std::size_t k = 0; k < columns.size(); ++k) {
-            const double gap = keep[k] == 0 || plans[k].retired ? 0 : std::sqrt(totals[k][0] / columns[k].r2);
-            // n iterations shrink it about (n + 1)^1.7 times.
-            const double needed = std::min<double>(most, std::pow(gap / harmless_gap, 1 / 1.7) - 0.2);
-            repairs[k] = {std::clamp(int(needed), 0, std::max(0, plans[k].iterations - 1)), !(gap < 2)};
-            const int done = repairs[k].iterations == 0 ? 1 : 0;
-            gaps[k] = {.paused = done,
-                       .retired = done,
-                       .limit = repairs[k].iterations,
-                       .r2 = totals[k][0],
-                       .start_r2 = totals[k][0],
-                       .peak_r2 = totals[k][0],
-                       .shift = columns[k].shift,
-                       .direction = {{1, 0}}};
-            steps = std::max(steps, repairs[k].iterations);
-        }
-        if (steps > 0) {
-            state_.write(gaps);
-            for (int k = 0; k < steps; ++k) iterate(k);
-            combine(x, {{each(columns[0].weight[0]), p(0), steps}}, {.keep = 1, .skip = retired()});
-        }
-        combine(r(0), {{continued, iterated}}, {.keep = 1, .sums = sums_.view()});
+        // That CG has used the places of q and of the running p.
+        map_.prepare(p(), skip);
+        map_.first_half(p(), 0, {}, skip);
+        if (running_p_) combine(running_p_, {{1, p()}}, {.skip = skip});
     }
 
-    void turn(Column& c, const Complex64&, bool smooth) override {
-        if (smooth) c.direction[1] = {c.r2 / c.previous_r2, 0};
+    void turn(Column& c, const Taken&, bool smooth) override {
+        if (smooth) c.direction[0] = {c.r2 / c.previous_r2, 0};
     }
 
-    Field p(int k) const { return group(directions_, k % ring_size); }
-    // Other shifts are built from all the residuals of a round.
-    Field r(int k) const { return group(residuals_, followers_ != nullptr ? k : 0); }
+    // The last direction of the last round.
+    Field p() const { return group(ring_, 0); }
+    Field r(int k) const { return group(ring_, 1 + k % residuals_); }
+    Field iterated() const { return r(cg_ring - 1); }
 
     Map map_;
     ShiftFollowers* followers_;
-    Field directions_, residuals_;
-    bool shifted_, fresh_ = true;
+    int residuals_; // followers need a round's first residual after its end
+    Field ring_, running_p_;
 };
 
 } // namespace

@@ -11,8 +11,9 @@ constexpr int restart_length = 16;
 class Gcr final : public Krylov {
 public:
     Gcr(System& system, Precision precision, Preconditioner preconditioner)
-        : Krylov(system, precision), map_(system.square(precision)), preconditioner_(std::move(preconditioner)),
-          z_(make_field(restart_length)), w_(make_field(restart_length)), r_(make_field()) {}
+        : Krylov(system, precision, 1, restart_length), map_(system.square(precision)),
+          preconditioner_(std::move(preconditioner)), z_(make_field(restart_length)), w_(make_field(restart_length)),
+          r_(make_field()) {}
 
     void round(const Field& x) override {
         const int n = layout_.columns, k = steps_++;
@@ -46,18 +47,18 @@ public:
 
         const auto totals = sums_.read();
         for (int i = 0; i < n; ++i)
-            if (columns[i].paused == 0)
-                columns[i].paused = count_iteration(columns[i], totals[i][0], false) || steps_ == restart_length;
+            if (columns[i].paused == 0) count_iteration(columns[i], totals[i][0], false);
         state_.write(columns);
     }
 
 private:
-    void take_residual(const Field&, const Field& residual, const std::vector<Plan>&, std::vector<Repair>&) override {
+    std::vector<Taken> take_residual(const Field&, const Field& residual, const std::vector<Plan>&) override {
         combine(r_, {{1, residual}}, {.sums = sums_.view()});
         steps_ = 0;
         w2_.clear();
+        return read_sums();
     }
-    void turn(Column&, const Complex64&, bool) override {}
+    void turn(Column&, const Taken&, bool) override {}
 
     Map map_;
     Preconditioner preconditioner_;

@@ -6,58 +6,62 @@ namespace qslash {
 namespace {
 
 // The fall of the residual's norm after which it is replaced, in half, single and double precision.
-constexpr std::array<double, 3> delta = {0.1, 0.01, 1e-4};
-// A column that makes no headway must still come up for judgement.
-constexpr int most_iterations_between_pauses = 64 * ring_size;
+const std::array<double, 3> delta = {getenv("D") ? atof(getenv("D")) : 0.1, 0.01, 1e-4};
 
 } // namespace
 
-Krylov::Krylov(System& system, Precision precision)
+Krylov::Krylov(System& system, Precision precision, int sum_count, int period)
     : columns(system.shifts().size()), lattice_(system.lattice()), layout_(system.layout(precision)),
-      state_(lattice_.backend, columns.size()), sums_(lattice_.backend, layout_.columns, SumView::max_count) {
+      state_(lattice_.backend, columns.size()), sums_(lattice_.backend, layout_.columns, sum_count), period_(period) {
     for (std::size_t k = 0; k < columns.size(); ++k) columns[k].shift = system.gram().shift + system.shifts()[k];
 }
 
 std::vector<bool> Krylov::resume(const Field& x, const Field& residual, const std::vector<Plan>& plans) {
-    std::vector<Repair> repairs(columns.size());
-    take_residual(x, residual, plans, repairs);
-    const auto totals = sums_.read();
+    const std::vector<Taken> taken = take_residual(x, residual, plans);
     std::vector<bool> lost(columns.size());
     for (std::size_t k = 0; k < columns.size(); ++k) {
         Column& c = columns[k];
-        c.paused = c.retired = plans[k].retired ? 1 : 0;
-        if (plans[k].retired) continue;
-        const double r2 = totals[k][0];
+        const Plan& plan = plans[k];
+        c.paused = plan.retired ? 1 : 0;
+        if (plan.retired) continue;
+        const double r2 = taken[k].r2;
         const bool smooth = c.iterations > 0 && c.broken == 0 && r2 < 4 * c.r2;
-        lost[k] = repairs[k].lost || c.broken != 0 || (c.iterations > 0 && !smooth);
+        lost[k] = taken[k].lost || c.broken != 0 || (c.iterations > 0 && !smooth);
         c.r2 = c.start_r2 = c.peak_r2 = r2;
-        c.target_r2 = r2 * plans[k].reduction * plans[k].reduction;
-        c.delta2 = plans[k].unbroken ? 0 : std::pow(delta[int(layout_.precision)], 2);
-        c.limit =
-            plans[k].unbroken ? plans[k].iterations : std::min(plans[k].iterations, most_iterations_between_pauses);
-        c.iterations = repairs[k].iterations;
+        c.target_r2 = r2 * plan.reduction * plan.reduction;
+        c.delta2 = plan.unbroken ? 0 : std::pow(delta[int(layout_.precision)], 2);
+        c.iterations = taken[k].iterations;
+        c.limit = plan.unbroken ? plan.iterations : std::min(plan.iterations, c.iterations + period_);
         c.broken = 0;
-        c.direction[0] = {1, 0};
-        c.direction[1] = c.direction[2] = {};
-        turn(c, {totals[k][1], totals[k][2]}, smooth);
+        c.direction[0] = c.direction[1] = {};
+        turn(c, taken[k], smooth);
     }
     state_.write(columns);
     return lost;
 }
 
-void Krylov::run_round(const Field& x, const Field& ring, const std::function<void()>& iterations) {
-    const std::function<void()> round = [&] {
-        iterations();
-        combine(x, {{each(columns[0].weight[0]), group(ring, 0), ring_size}}, {.keep = 1, .skip = retired()});
-    };
-    if (++rounds_ == 2 && lattice_.can_record()) recording_ = lattice_.backend.record(round);
-    (recording_ ? recording_ : round)();
+std::vector<Krylov::Taken> Krylov::read_sums() const {
+    std::vector<Taken> taken;
+    for (const auto& totals : sums_.read()) taken.push_back({totals[0], {totals[1], totals[2]}});
+    return taken;
+}
+
+void Krylov::run_round(const std::function<void()>& iterations) {
+    if (++rounds_ == 2 && lattice_.can_record()) recording_ = lattice_.backend.record(iterations);
+    (recording_ ? recording_ : iterations)();
     std::ranges::copy(state_.read(), columns.begin());
 }
 
-void Krylov::step(Phase phase, int slot) const {
-    lattice_.backend.launch(Step{phase, slot, state_.data(), sums_.combined()}, {.columns = layout_.columns},
-                            {"solver scalars"});
+void Krylov::step(Phase phase, int slot, bool ends_round) const {
+    lattice_.backend.launch(Step{phase, slot, ends_round, state_.data(), sums_.combined()},
+                            {.columns = layout_.columns}, {"solver scalars"});
+}
+
+Table Krylov::pick(int ring_size, const std::function<int(int)>& place) const {
+    std::vector<double> weights(columns.size() * ring_size);
+    for (int k = 0; k < layout_.columns; ++k)
+        if (place(k) >= 0) weights[k * ring_size + place(k)] = 1;
+    return {lattice_, weights, ring_size};
 }
 
 Field Krylov::make_field(int groups) const { return {lattice_, layout_.with_columns(groups * layout_.columns)}; }

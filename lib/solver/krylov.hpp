@@ -1,5 +1,5 @@
 // A Krylov method, in a low precision, on a batch. It adds to a double-precision solution, and pauses from time to
-// time for its residual to be replaced by the true one ("reliable updates"). Columns do not affect one another.
+// time for its residual to be replaced by the true one ("reliable updates"). No column's bits depend on another's.
 #pragma once
 
 #include "field/blas.hpp"
@@ -18,7 +18,8 @@ struct Plan {
 
 class Krylov {
 public:
-    Krylov(System& system, Precision precision);
+    // The residual is replaced at least every `period` iterations.
+    Krylov(System& system, Precision precision, int sum_count, int period);
     virtual ~Krylov() = default;
     Krylov(const Krylov&) = delete;
     Krylov& operator=(const Krylov&) = delete;
@@ -31,19 +32,24 @@ public:
     std::vector<Column> columns;
 
 protected:
-    // Copies the residual, and sums its norm and any overlap that `turn` needs. A method may first improve on it.
-    struct Repair {
-        int iterations = 0;
+    struct Taken {
+        double r2;
+        Complex64 overlap = {};
+        int iterations = 0; // spent on improving it first
         bool lost = false;
     };
-    virtual void take_residual(const Field& x, const Field& residual, const std::vector<Plan>& plans,
-                               std::vector<Repair>& repairs) = 0;
+    // Copies the residual.
+    virtual std::vector<Taken> take_residual(const Field& x, const Field& residual, const std::vector<Plan>& plans) = 0;
     // Sets the first direction: a continuation of the old ones if `smooth`, or else the residual itself.
-    virtual void turn(Column& column, const Complex64& overlap, bool smooth) = 0;
+    virtual void turn(Column& column, const Taken& taken, bool smooth) = 0;
+    // The norms and overlaps that a linear combination has summed.
+    std::vector<Taken> read_sums() const;
 
-    // Queues `iterations`, as a recording once they have run once and so are tuned, and adds the ring to x.
-    void run_round(const Field& x, const Field& ring, const std::function<void()>& iterations);
-    void step(Phase phase, int slot) const;
+    // Queues `iterations`, as a recording once they have run once and so are tuned, and reads the columns back.
+    void run_round(const std::function<void()>& iterations);
+    void step(Phase phase, int slot, bool ends_round = false) const;
+    // Weights that pick one group of a ring for each column; none if the place is negative.
+    Table pick(int ring_size, const std::function<int(int column)>& place) const;
     Field make_field(int groups = 1) const;
     Field group(const Field& field, int k) const { return field.columns(k * int(columns.size()), int(columns.size())); }
 
@@ -55,7 +61,7 @@ protected:
         return {reinterpret_cast<const T*>(reinterpret_cast<const char*>(state_.data()) + offset), sizeof(Column)};
     }
     PerColumn<int> paused() const { return each(columns[0].paused); }
-    PerColumn<int> retired() const { return each(columns[0].retired); }
+    PerColumn<int> resting() const { return each(columns[0].resting); }
 
     Lattice& lattice_;
     Layout layout_;
@@ -63,7 +69,7 @@ protected:
     Sums sums_;
 
 private:
-    int rounds_ = 0;
+    int period_, rounds_ = 0;
     std::function<void()> recording_;
 };
 

@@ -49,12 +49,14 @@ private:
     // Judges every column, and retires those that are done.
     void measure(bool x_is_zero) {
         std::vector<double> r2 = system_.measure(x_, b_, x_is_zero, retired_.rows()), heavy(size());
-        if (std::ranges::any_of(goals_, &Goal::heavy_quark)) heavy = heavy_quark_sums(system_.residual(), x_);
+        if (std::ranges::any_of(goals_, &Goal::heavy_quark))
+            heavy = heavy_quark_sums(system_.residual(), x_, system_.dirac().action().open_boundaries != 0);
         const auto leaving = [](const Track& t) { return !t.retired && (t.excess <= 1 || t.stop); };
         for (int k = 0; k < size(); ++k) record(k, r2[k], heavy[k]);
         if (std::ranges::any_of(tracks_, leaving)) {
             const std::vector<double> rest = system_.measure_rest(x_, b_, retired_.rows());
-            if (std::ranges::any_of(goals_, &Goal::heavy_quark)) heavy = heavy_quark_sums(system_.residual(), x_);
+            if (std::ranges::any_of(goals_, &Goal::heavy_quark))
+                heavy = heavy_quark_sums(system_.residual(), x_, system_.dirac().action().open_boundaries != 0);
             for (int k = 0; k < size(); ++k)
                 if (leaving(tracks_[k])) record(k, r2[k] + rest[k], heavy[k]);
         }
@@ -78,7 +80,7 @@ private:
         qslash_result& r = t.result;
         r.absolute_residual = std::sqrt(r2);
         r.residual = r2 == 0 ? 0 : r.absolute_residual / t.source_norm;
-        r.heavy_quark_residual = std::sqrt(heavy_sum / sites);
+        r.heavy_quark_residual = r2 == 0 ? 0 : std::sqrt(heavy_sum / sites);
         const auto ratio = [](double residual, double tolerance) { return tolerance > 0 ? residual / tolerance : 0; };
         t.excess = std::max({ratio(r.residual, goal.relative), ratio(r.absolute_residual, goal.absolute),
                              ratio(r.heavy_quark_residual, goal.heavy_quark)});
@@ -137,7 +139,7 @@ private:
         bool any = false;
         for (int k = 0; k < size(); ++k) {
             Track& t = tracks_[k];
-            if (t.retired || t.excess > 1e-3 * t.deflated_at || t.excess < 10) continue;
+            if (t.retired || t.excess > 1e-3 * t.deflated_at || t.excess < 10 || std::isinf(t.excess)) continue;
             now_.deflation->correct(unknowns(x_).columns(k, 1), residual.columns(k, 1), system_.shifts()[k]);
             t.deflated_at = std::min(t.excess, t.best);
             if (krylov_) krylov_->columns[k].iterations = 0; // so that it restarts

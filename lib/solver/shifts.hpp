@@ -18,8 +18,8 @@ public:
 
     // x has a column for each shift, and starts as zero.
     ShiftFollowers(const Field& x, Precision precision, std::vector<Shift> list);
-    // After a round of the base system, whose k-th column of `residuals` is that of the k-th iteration.
-    void advance(const Column& base, const Field& residuals);
+    // After a round of the base system, whose residuals are the columns from `first` on.
+    void advance(const Column& base, const Field& first);
 
     std::vector<Shift> shifts;
 

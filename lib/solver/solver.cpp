@@ -47,7 +47,7 @@ void restore_scale(const Field& x, std::span<qslash_result> results, std::vector
 
 Solver::Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner)
     : dirac_(dirac), options_(options), preconditioner_(std::move(preconditioner)), history_(options.history) {
-    validate_options(dirac.action(), options);
+    dirac.lattice().comm.together([&] { validate_options(dirac.action(), options); });
 }
 
 Strategy Solver::strategy() {
@@ -63,9 +63,10 @@ Strategy Solver::strategy() {
     }
     if (options_.precision != QSLASH_PRECISION_AUTO) s.precision = Precision(options_.precision - QSLASH_HALF);
     if (preconditioner_) s.precision = Precision::fp64;
-    if (options_.progress != nullptr)
+    if (dirac_.lattice().comm.any(options_.progress != nullptr))
         s.cancels = [this](int iteration, double residual) {
-            return dirac_.lattice().comm.any(options_.progress(options_.user, iteration, residual) != 0);
+            return dirac_.lattice().comm.any(options_.progress != nullptr &&
+                                             options_.progress(options_.user, iteration, residual) != 0);
         };
     dirac_.blocks();
     if (eigenvectors_ && (!deflation_ || deflation_version_ != dirac_.version())) {
@@ -88,7 +89,8 @@ std::vector<double> Solver::normalise(const Field& b) const {
     std::vector<double> factors = absolute_sums(b);
     for (double& factor : factors) {
         require(std::isfinite(factor), "the source holds NaN or infinity");
-        require(factor == 0 || factor > 1e-280, "the source is too small for double precision");
+        require(factor == 0 || (factor > 1e-250 && factor < 1e250),
+                "the source has size {:.1e}; it must be 0, or from 1e-250 to 1e250", factor);
         factor = factor == 0 ? 0 : std::ldexp(1.0, 24 - std::ilogb(factor));
     }
     scale(b, factors);
@@ -97,7 +99,7 @@ std::vector<double> Solver::normalise(const Field& b) const {
 
 // Equal batches, as large as pays and as memory allows.
 void Solver::in_batches(int count, const std::function<void(int, int)>& work) const {
-    int most = options_.max_batch > 0 ? options_.max_batch : std::clamp(48 / layout().slices, 1, 24);
+    int most = options_.max_batch > 0 ? std::min(options_.max_batch, count) : std::clamp(48 / layout().slices, 1, 24);
     for (int first = 0; first < count;) {
         const int left = count - first, batches = (left + most - 1) / most, size = (left + batches - 1) / batches;
         try {
@@ -199,7 +201,9 @@ System Solver::eigensystem() const {
     require(m.form == QSLASH_FULL ? m.variant == QSLASH_PLAIN
                                   : !is_staggered(dirac_.action()) || m.variant != QSLASH_NORMAL,
             "eigenpairs need a solver for D, for a Schur form or, unless it is staggered, for its normal matrix");
-    return {dirac_, m, {0}, true};
+    System system(dirac_, m, {0}, true);
+    require(system.gram().shift >= 0, "eigenpairs need 4 mass^2 + real_shift not to be negative");
+    return system;
 }
 
 void Solver::find_eigenpairs(int count, double tolerance, double* values, double* vectors) {

@@ -4,43 +4,51 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-// A paused column's last direction is copied on round the ring, to where the next round looks for it.
-QS_INLINE void pause(Column& c, bool broken) {
-    c.paused = 1;
-    c.broken |= broken;
-    c.direction[0] = c.direction[2] = {};
-    c.direction[1] = {1, 0};
+// The round's directions p_k = r_k + beta_k p_(k-1), in terms of its residuals and, first, the p before them.
+QS_INLINE void weigh_ring(Column& c) {
+    double in_x = 0, in_p = 1;
+    QS_UNROLL
+    for (int k = cg_ring - 1; k >= 0; --k) {
+        const bool used = k < c.used;
+        in_x += used ? c.alphas[k] : 0;
+        c.in_x[k + 1].re = in_x;
+        c.in_p[k + 1].re = used ? in_p : 0;
+        in_x *= used ? c.betas[k] : 1;
+        in_p *= used ? c.betas[k] : 1;
+    }
+    c.in_x[0].re = in_x;
+    c.in_p[0].re = in_p;
 }
 
 QS_INLINE void step(const Step& a, int column, const double* sum) {
     Column& c = a.columns[column];
-    const bool ends_round = a.slot == ring_size - 1;
-    const auto move_by = [&](const Complex64& weight) QS_LAMBDA {
-        c.weight[a.slot] = is_finite(weight) ? weight : Complex64{};
-        if (!is_finite(weight)) pause(c, true);
-        return weight;
+    // Takes the next place in the ring, unless the recurrence has broken down.
+    const auto advance = [&](const Complex64& weight) QS_LAMBDA {
+        c.paused = c.broken = !is_finite(weight);
+        c.used = a.slot + 1 - c.broken;
+        return c.broken != 0 ? Complex64{} : weight;
     };
+    if (a.slot == 0 && a.phase != Phase::cg_beta) c.resting = c.paused;
     if (c.paused != 0) {
-        if (a.phase != Phase::cg_beta && a.phase != Phase::bicgstab_beta) c.weight[a.slot] = {};
-    } else if (a.phase == Phase::cg_alpha) { // |p|^2, |F p|^2
-        c.beta[a.slot] = c.direction[1].re;
-        c.alpha = move_by({c.r2 / (sum[1] + c.shift * sum[0]), 0});
+        if (a.phase == Phase::bicgstab_alpha || a.phase == Phase::bicgstab_omega) c.in_x[a.slot] = {};
+    } else if (a.phase == Phase::cg_alpha) { // |F p|^2
+        const double beta = c.betas[a.slot] = c.direction[0].re;
+        c.p2 = c.r2 + (beta == 0 ? 0 : beta * beta * c.p2); // r is orthogonal to the last p
+        c.alpha = advance({c.r2 / (sum[0] + c.shift * c.p2), 0});
+        c.alphas[a.slot] = c.alpha.re;
         c.alpha_shift = c.shift * c.alpha;
-    } else if (a.phase == Phase::cg_beta) { // |r|^2, <old r, r>
-        // Polak and Ribiere's beta makes up for orthogonality lost to rounding.
-        c.direction[0] = {1, 0};
-        c.direction[1] = {(sum[0] > sum[1] ? sum[0] - sum[1] : sum[0]) / c.r2, 0};
-        if (count_iteration(c, sum[0], ends_round)) pause(c, false);
+    } else if (a.phase == Phase::cg_beta) { // |r|^2
+        c.direction[0].re = sum[0] / c.r2;
+        count_iteration(c, sum[0], a.ends_round);
     } else if (a.phase == Phase::bicgstab_alpha) { // |v|^2, <shadow, v>
-        c.alpha = move_by(c.rho / Complex64{sum[1], sum[2]});
+        c.in_x[a.slot] = c.alpha = advance(c.rho / Complex64{sum[1], sum[2]});
     } else if (a.phase == Phase::bicgstab_omega) { // |t|^2, <s, t>
-        c.omega = move_by(sum[0] == 0 ? Complex64{} : Complex64{sum[1] / sum[0], -sum[2] / sum[0]});
+        c.in_x[a.slot] = c.omega = advance(sum[0] == 0 ? Complex64{} : (1 / sum[0]) * Complex64{sum[1], -sum[2]});
     } else { // |r|^2, <shadow, r>
-        if (count_iteration(c, sum[0], ends_round))
-            pause(c, false);
-        else if (!bicgstab_turn(c, {sum[1], sum[2]}))
-            pause(c, true);
+        count_iteration(c, sum[0], false);
+        if (c.paused == 0) c.paused = c.broken = !bicgstab_turn(c, {sum[1], sum[2]});
     }
+    if (a.phase == Phase::cg_alpha && a.ends_round) weigh_ring(c);
 }
 
 void execute(const Step& a, const Launch& launch) { for_each_column<step>(a, a.sums, launch); }

@@ -1,6 +1,8 @@
 #include "fields.hpp"
 
 #include <algorithm>
+
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -111,7 +113,7 @@ std::vector<double> pion_correlator(const Shape& shape, const Array& propagator)
     return correlator;
 }
 
-double heavy_quark_residual(const Shape& shape, const Array& r, const Array& x, qslash_sites sites) {
+double heavy_quark_residual(const Shape& shape, const Array& r, const Array& x, qslash_sites sites, bool open) {
     std::vector<double> r2(volume(shape.extents)), x2(r2.size());
     for (std::size_t i = 0; i < shape.size(); ++i) {
         r2[shape.site_of(i)] += std::norm(r[i]);
@@ -120,10 +122,11 @@ double heavy_quark_residual(const Shape& shape, const Array& r, const Array& x, 
     double sum = 0, count = 0;
     for (std::size_t site = 0; site < r2.size(); ++site) {
         if (!contains(sites, coordinates_of(shape.extents, site))) continue;
-        if (r2[site] != 0) sum += x2[site] != 0 ? r2[site] / x2[site] : 1;
+        const int t = coordinates_of(shape.extents, site)[3];
+        if (!open || (t > 0 && t < shape.extents[3] - 1)) sum += x2[site] != 0 ? r2[site] / x2[site] : 1;
         ++count;
     }
-    return std::sqrt(sum / count);
+    return std::ranges::count(r2, 0.0) == std::ssize(r2) ? 0 : std::sqrt(sum / count);
 }
 
 } // namespace test

@@ -50,6 +50,6 @@ Array point_sources(const Shape& shape, const Coordinates& x);
 // The sum of |field|^2 on each time slice.
 std::vector<double> pion_correlator(const Shape& shape, const Array& propagator);
 // The root of the mean over `sites` of |r(site)|^2 / |x(site)|^2, for one column.
-double heavy_quark_residual(const Shape& shape, const Array& r, const Array& x, qslash_sites sites);
+double heavy_quark_residual(const Shape& shape, const Array& r, const Array& x, qslash_sites sites, bool open);
 
 } // namespace test

@@ -1,6 +1,8 @@
 // What every method promises: batches, guesses, stopping rules, honest results and repeatable bits.
 #include "support/solver.hpp"
 
+#include <limits>
+
 namespace test {
 namespace {
 
@@ -84,14 +86,37 @@ TEST_P(Solve, BatchMixesZeroPointHugeAndTinyColumnsAndMayBeSplit) {
     append(b, 1e-30 * formula_field(shape, 6));
     append(b, column(shape, point_sources(shape, {1, 0, 0, 0}), 2));
     append(b, formula_field(shape, 7, 7));
-    for (const int max_batch : {0, 1, 5}) {
+    Array first;
+    for (const int max_batch : {0, 1, 5, std::numeric_limits<int>::max()}) {
         SCOPED_TRACE("max_batch " + std::to_string(max_batch));
         qslash_solver_options options = options_for();
         options.max_batch = max_batch;
         const Solution solution = problem.solve(options, b);
         EXPECT_EQ(norm(column(shape, solution.x, 2)), 0);
         EXPECT_EQ(solution.results[2].iterations, 0);
+        // Batches are split when memory is short, which must not show in the answer.
+        if (max_batch == 0) first = solution.x;
+        EXPECT_EQ(norm(solution.x - first), 0);
     }
+}
+
+// Before the solution has crossed the lattice, most sites have no residual.
+TEST_P(Solve, LooseHeavyQuarkToleranceIsNotMetByZero) {
+    const Problem problem = make_problem();
+    qslash_solver_options options = options_for();
+    options.tolerance = 0;
+    options.heavy_quark_tolerance = 0.3;
+    const Solution solution =
+        problem.solve(options, column(problem.shape(), point_sources(problem.shape(), {0, 0, 0, 0}), 0));
+    EXPECT_GT(solution.iterations(), 0);
+    EXPECT_LT(solution.results[0].residual, 0.5);
+}
+
+TEST_P(Solve, ProgressMayBeWatchedOnOneRankOnly) {
+    const Problem problem = make_problem();
+    qslash_solver_options options = options_for();
+    if (rank() == 0) options.progress = [](void*, int, double) { return 0; };
+    problem.solve(options, problem.source());
 }
 
 // Under an absolute tolerance the smaller sources have less to do.

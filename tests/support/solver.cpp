@@ -76,7 +76,8 @@ Eigenpairs Solver::find_eigenpairs(int count, double tolerance) const {
 }
 
 Problem::Problem(const Backend& backend, const qslash_action& action, const Links& links)
-    : lattice(lattice_with(backend, links)), dirac(lattice, action), reference(links, action) {}
+    : open(action.open_boundaries != 0), lattice(lattice_with(backend, links)), dirac(lattice, action),
+      reference(links, action) {}
 
 void Problem::expect_true_results(const qslash_solver_options& options, const Array& b, const Solution& solution,
                                   double shift) const {
@@ -104,7 +105,7 @@ void Problem::expect_true_results(const qslash_solver_options& options, const Ar
         }
         // A site's noise comes from its neighbours, which may be larger than it by orders of magnitude.
         expect_residual("heavy-quark", result.heavy_quark_residual,
-                        heavy_quark_residual(shape(), r, x, output_sites(matrix)), 1e3 * relative_noise,
+                        heavy_quark_residual(shape(), r, x, output_sites(matrix), open), 1e3 * relative_noise,
                         binding * options.heavy_quark_tolerance);
     }
 }

@@ -60,6 +60,7 @@ struct Problem {
     // Solves with a new solver, and expects it solved.
     Solution solve(const qslash_solver_options& options, const Array& b, const Array& guess = {}) const;
 
+    bool open;
     Lattice lattice;
     Dirac dirac;
     Reference reference;

@@ -90,7 +90,7 @@ struct FlushDenormals {
 };
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, int per_thread = 1, class Args>
+template <class Real, auto body, int per_thread = 1, bool load_ahead = false, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const int vectors = (domain.sites + lanes<Real> - 1) / lanes<Real>;

@@ -203,10 +203,6 @@ QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_strid
     read_words(words, route.gather(spare, K, blocks, block_stride), 0, 0);
 }
 
-// The hardware follows the streams of a CPU kernel by itself.
-template <int bytes>
-QS_INLINE void prefetch_words(const char*, int, int) {}
-
 template <int K, class Words>
 QS_INLINE void write_words(const Words (&words)[K], char* blocks, int block_stride, int site) {
     char* record = blocks + record_offset<Words>(block_stride, site);

@@ -9,7 +9,8 @@ namespace {
 void check(cudaError_t status) {
     if (status == cudaSuccess) return;
     cudaGetLastError(); // or the host's next check would find it
-    fail(Fault::device, "CUDA: {}", cudaGetErrorString(status));
+    fail(status == cudaErrorMemoryAllocation ? Fault::out_of_memory : Fault::device, "CUDA: {}",
+         cudaGetErrorString(status));
 }
 
 // Owns a handle of the CUDA runtime.

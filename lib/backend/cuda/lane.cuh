@@ -66,13 +66,6 @@ QS_INLINE void for_each_chunk(const char* blocks, int block_stride, unsigned sit
     if constexpr (bytes % 8 == 4) chunk_at(0U, bytes - 4);
 }
 
-// Asks for records that will be needed late in a kernel.
-template <int bytes>
-QS_INLINE void prefetch_words(const char* blocks, int block_stride, int site) {
-    for_each_chunk<bytes>(blocks, block_stride, site,
-                          [](auto* chunk, int) { asm volatile("prefetch.global.L2 [%0];" ::"l"(chunk)); });
-}
-
 template <int K, class Word>
 QS_INLINE void read_words(Word (&words)[K], const char* blocks, int block_stride, int site) {
     for_each_chunk<sizeof words>(blocks, block_stride, site, [&](auto* from, int at) {

@@ -109,18 +109,17 @@ void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shar
     if (shared > 48 * 1024) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
     cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
-    static const bool pdl = !getenv("NOPDL");
+
     const cudaLaunchConfig_t config{
-        grid, block, std::size_t(shared), cudaStream_t(launch.stream), &early, QS_LOWEST_CUDA_ARCH >= 90 && pdl};
+        grid, block, std::size_t(shared), cudaStream_t(launch.stream), &early, QS_LOWEST_CUDA_ARCH >= 90};
     cudaLaunchKernelEx(&config, kernel, args...);
 }
 
-#ifndef MINB
-#define MINB 0
-#endif
-template <class Real, auto body, int per_thread, class Args>
+// Told that one block on a multiprocessor is enough, the compiler spends its registers on loading ahead.
+template <class Real, auto body, int per_thread, bool load_ahead, class Args>
 __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
-                             MINB) void site_kernel(const __grid_constant__ Args args, const Tiling tiling) {
+                             load_ahead ? 1 : 0) void site_kernel(const __grid_constant__ Args args,
+                                                                  const Tiling tiling) {
     const int bx = tiling.reverse ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
     const int by = tiling.reverse ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
     const int bz = tiling.reverse ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
@@ -152,7 +151,7 @@ __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
 }
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, int per_thread = 1, class Args>
+template <class Real, auto body, int per_thread = 1, bool load_ahead = false, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const Shape& shape = launch.shape;
@@ -181,8 +180,8 @@ void for_each(const Args& args, const Launch& launch) {
     const dim3 grid(chunks * count(plane, shape.lanes * shape.groups), slab * count(nt, shape.tile_t), shape.slabs);
     const int exchanged =
         domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row(block.x * shape.members * block.z) : 0;
-    start_kernel(site_kernel<Real, body, per_thread, Args>, grid, block, std::max(exchanged, 1024 * shape.shared_kb),
-                 launch, args, tiling);
+    start_kernel(site_kernel<Real, body, per_thread, load_ahead, Args>, grid, block,
+                 std::max(exchanged, 1024 * shape.shared_kb), launch, args, tiling);
 }
 
 // A block for each column, and in it a thread for each bin of each sum.
