@@ -5,7 +5,7 @@ namespace qslash {
 namespace {
 
 // The residual wanders too much to say when it should be replaced. A fixed period also keeps a batch in step.
-const std::array<int, 3> period = {getenv("PER") ? atoi(getenv("PER")) : 32, 64, 128};
+constexpr std::array<int, 3> period = {32, 64, 128};
 
 class Bicgstab final : public Krylov {
 public:

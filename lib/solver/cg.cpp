@@ -70,7 +70,7 @@ private:
             if (!continues(k)) continue;
             const double gap = std::sqrt(std::abs((taken[k].r2 - 2 * taken[k].overlap.re) / columns[k].r2 + 1));
             // n iterations shrink it about (n + 1)^1.7 times.
-            static const double harmless_gap = getenv("TH") ? atof(getenv("TH")) : 0.03;
+            constexpr double harmless_gap = 0.03;
             const double needed = std::min(cg_ring - 2.0, std::pow(gap / harmless_gap, 1 / 1.7) - 0.2);
             taken[k].iterations = std::clamp(int(needed), 0, std::max(0, plans[k].iterations - 1));
             taken[k].lost = !(gap < 2);

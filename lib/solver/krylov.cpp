@@ -6,7 +6,7 @@ namespace qslash {
 namespace {
 
 // The fall of the residual's norm after which it is replaced, in half, single and double precision.
-const std::array<double, 3> delta = {getenv("D") ? atof(getenv("D")) : 0.1, 0.01, 1e-4};
+constexpr std::array<double, 3> delta = {0.1, 0.01, 1e-4};
 
 } // namespace
 

@@ -48,7 +48,7 @@ void ShiftFollowers::advance(const Column& base, const Field& first) {
 // rounding has parted its residuals from the true ones.
 std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b,
                                 std::span<const double> shifts, const std::vector<Goal>& goals, Strategy& strategy) {
-    static const std::array<double, 3> floor = {getenv("FL") ? atof(getenv("FL")) : 1e-6, 1e-9, 1e-16};
+    constexpr std::array<double, 3> floor = {1e-6, 1e-9, 1e-16};
     const int lead = int(std::ranges::min_element(shifts) - shifts.begin());
     const double b_norm = norms(b)[0];
     std::vector<int> iterations(shifts.size());
