@@ -15,14 +15,17 @@ Memory Backend::allocate(std::size_t bytes) {
 }
 
 void Backend::read_host(const void* host, std::size_t bytes, const std::function<void(void*)>& kernels) {
-    if (!is_gpu()) return kernels(const_cast<void*>(host));
+    if (borrow(host)) return kernels(const_cast<void*>(host));
     const Memory copy = allocate(bytes);
     upload(copy.get(), host, bytes);
     kernels(copy.get());
 }
 
 void Backend::write_host(void* host, std::size_t bytes, const std::function<void(void*)>& kernels) {
-    if (!is_gpu()) return kernels(host);
+    if (borrow(host)) {
+        kernels(host);
+        return synchronize();
+    }
     const Memory copy = allocate(bytes);
     kernels(copy.get());
     download(host, copy.get(), bytes);

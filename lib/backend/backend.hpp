@@ -35,6 +35,7 @@ public:
 
     bool is_gpu() const { return target == Target::cuda; }
     virtual std::string name() const = 0;
+    int threads() const { return threads_; }
     // Makes this the calling thread's device.
     virtual void activate() {}
 
@@ -45,7 +46,8 @@ public:
     virtual void download(void* host, const void* from, std::size_t bytes) = 0;
     virtual void synchronize() {}
 
-    // Lets kernels read, or write, an array of the host's: in place on a CPU and through a copy on a GPU.
+    // Lets kernels read, or write, an array of the host's: in place if it is in the back end's memory, and otherwise
+    // through a copy.
     void read_host(const void* host, std::size_t bytes, const std::function<void(void*)>& kernels);
     void write_host(void* host, std::size_t bytes, const std::function<void(void*)>& kernels);
 
@@ -96,11 +98,15 @@ public:
     const Communicator& comm;
     const Target target;
     std::optional<std::map<std::string, KernelTotals>> profile;
+    void* host_stream = nullptr; // the CUDA stream on which the host works on its arrays in GPU memory
 
 protected:
     // Null if there is not enough.
     virtual Memory try_allocate(std::size_t bytes) = 0;
     virtual void check_launch() {}
+    // Whether kernels can use an array of the host's in place. If so, they now follow the host's work on it.
+    // Collective.
+    virtual bool borrow(const void* /*host*/) { return true; }
 
     void* stream_ = nullptr;
     int threads_ = host_threads();

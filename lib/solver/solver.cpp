@@ -153,7 +153,7 @@ std::vector<qslash_result> Solver::solve_batch(const Columns& columns, int first
 
 // All shifts first share one CG, which takes them as far as its precision can. Each is then refined on its own, and
 // these go as a batch.
-std::vector<qslash_result> Solver::solve_shifted(double* host_x, const double* host_b, std::span<const double> shifts,
+std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_b, std::span<const double> shifts,
                                                  const double* tolerances) {
     require(is_positive(dirac_.action(), options_.matrix), "multi-shift CG needs a normal matrix, or the staggered S");
     Strategy plan = strategy();
@@ -206,7 +206,7 @@ System Solver::eigensystem() const {
     return system;
 }
 
-void Solver::find_eigenpairs(int count, double tolerance, double* values, double* vectors) {
+void Solver::find_eigenpairs(int count, double tolerance, double* values, void* vectors) {
     require(count > 0 && count <= QSLASH_MAX_EIGENPAIRS, "the count of eigenpairs is {}; it must be from 1 to {}",
             count, QSLASH_MAX_EIGENPAIRS);
     require(tolerance > 0 && tolerance < 1, "the tolerance of the eigenpairs is {}; it must lie between 0 and 1",
@@ -218,7 +218,7 @@ void Solver::find_eigenpairs(int count, double tolerance, double* values, double
     eigenvectors_ = pairs.vectors;
 }
 
-void Solver::set_eigenvectors(int count, const double* vectors) {
+void Solver::set_eigenvectors(int count, const void* vectors) {
     require(count >= 0 && count <= QSLASH_MAX_EIGENPAIRS, "the count of eigenvectors is {}; it must be from 0 to {}",
             count, QSLASH_MAX_EIGENPAIRS);
     Field loaded;

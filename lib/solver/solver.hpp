@@ -22,10 +22,10 @@ public:
     Layout layout() const { return dirac_.layout().on(output_sites(options_.matrix)); }
 
     std::vector<qslash_result> solve(const Columns& columns);
-    std::vector<qslash_result> solve_shifted(double* x, const double* b, std::span<const double> shifts,
+    std::vector<qslash_result> solve_shifted(void* x, const void* b, std::span<const double> shifts,
                                              const double* tolerances);
-    void find_eigenpairs(int count, double tolerance, double* values, double* vectors);
-    void set_eigenvectors(int count, const double* vectors);
+    void find_eigenpairs(int count, double tolerance, double* values, void* vectors);
+    void set_eigenvectors(int count, const void* vectors);
 
 private:
     Strategy strategy();

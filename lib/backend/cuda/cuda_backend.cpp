@@ -143,6 +143,17 @@ private:
     }
     void check_launch() override { check(cudaGetLastError()); }
 
+    bool borrow(const void* host) override {
+        cudaPointerAttributes found{};
+        check(cudaPointerGetAttributes(&found, host));
+        const bool on_gpu = found.type == cudaMemoryTypeDevice, here = on_gpu || found.type == cudaMemoryTypeManaged;
+        if (!comm.any(here)) return false;
+        require(!comm.any(!here), "an array is in GPU memory on some ranks only");
+        require(!comm.any(on_gpu && found.device != device_), "an array is on another GPU than the context's");
+        order(static_cast<cudaStream_t>(host_stream), main_);
+        return true;
+    }
+
     void order(cudaStream_t first, cudaStream_t second) {
         check(cudaEventRecord(ordered_, first));
         check(cudaStreamWaitEvent(second, ordered_));
