@@ -4,7 +4,8 @@
  * the same options, and every rank gets the same status. Nothing aborts, exits or prints unasked. Handles may be
  * destroyed in any order, before MPI_Finalize; destroying one nulls the caller's pointer.
  *
- * Host arrays hold this rank's sub-lattice in double precision, complex numbers as (re, im), last index fastest:
+ * Host arrays hold this rank's sub-lattice, complex numbers as (re, im). On the GPU back end any of them may be in that
+ * GPU's memory. Until qslash_context_set_layout says otherwise they have double precision and, last index fastest:
  *
  *     site      x + Lx (y + Ly (z + Lz t)) in local coordinates; a field on one parity uses site / 2
  *     links     [site][mu = x, y, z, t][row][column]
@@ -62,8 +63,9 @@ typedef enum {
 
 typedef struct {
     size_t size;
-    int lattice[4]; /* global extents x, y, z, t */
-    int grid[4];    /* ranks in each direction, x fastest in rank order; an entry of 0 (the default) is chosen */
+    int lattice[4];  /* global extents x, y, z, t */
+    int grid[4];     /* ranks in each direction; an entry of 0 (the default) is chosen */
+    int position[4]; /* this rank's place in a grid that is given in full; all -1 (the default) counts x fastest */
     qslash_backend backend;
     qslash_simd simd; /* the CPU back end's instruction set; one that the CPU lacks is refused */
     int device;       /* CUDA device number; -1 (the default) deals the devices out to the ranks of a node */
@@ -79,6 +81,7 @@ typedef struct {
     int local[4], origin[4]; /* this rank's extents, and the global coordinates of its first site */
     size_t local_volume;
     qslash_backend backend; /* CPU or GPU */
+    int threads;            /* that this rank runs on the CPU */
     char device[128];       /* the GPU's name, or the CPU's with its instruction set and thread count */
 } qslash_context_info;
 
@@ -93,6 +96,9 @@ QSLASH_API void qslash_context_options_init(qslash_context_options* options);
 QSLASH_API qslash_status qslash_context_create(MPI_Comm comm, const qslash_context_options* options,
                                                qslash_context* context);
 QSLASH_API qslash_status qslash_context_get_info(qslash_context context, qslash_context_info* info);
+/* Arrays in GPU memory are touched only after the work that the host has queued on this cudaStream_t, which starts as
+ * NULL, the legacy default stream. A call has finished with its arrays when it returns. The CPU back end refuses. */
+QSLASH_API qslash_status qslash_context_set_stream(qslash_context context, void* stream);
 /* Waits for queued work. Only qslash_apply_field returns before its work is done. */
 QSLASH_API qslash_status qslash_context_synchronize(qslash_context context);
 /* Gives back the device memory that is kept between calls for reuse. */
@@ -102,6 +108,56 @@ QSLASH_API qslash_status qslash_context_get_profile(qslash_context context, qsla
                                                     int* count);
 QSLASH_API void qslash_context_destroy(qslash_context* context);
 
+/* ---- Layouts: how the host keeps its arrays. The back end converts them as it reads and writes. ---- */
+
+typedef enum { QSLASH_PRECISION_AUTO = 0, QSLASH_HALF, QSLASH_SINGLE, QSLASH_DOUBLE } qslash_precision;
+
+/* With n the lexicographic number of a site, the other orders put it at n / 2 within the half for its parity. */
+typedef enum { QSLASH_LEXICOGRAPHIC = 0, QSLASH_EVEN_ODD, QSLASH_ODD_EVEN } qslash_site_order;
+
+typedef enum { QSLASH_DEGRAND_ROSSI = 0, QSLASH_UKQCD, QSLASH_CHIRAL /* tmLQCD's */ } qslash_basis;
+
+typedef enum {
+    QSLASH_HOST_DEFAULT = 0,
+    QSLASH_HOST_MILC,
+    QSLASH_HOST_QDP,
+    QSLASH_HOST_CPS,
+    QSLASH_HOST_TMLQCD
+} qslash_host;
+
+typedef struct {
+    qslash_site_order order;
+    int directions[4]; /* of a site's links, in their order */
+    int transposed;    /* [column][row] */
+    int separate;      /* an argument is an array of four pointers, each to [site][3][3] */
+    size_t site_bytes; /* from a site to the next, for links inside a larger struct; 0 leaves no gaps */
+    /* Phases that the host has folded into its gauge field. Loading takes them out and storing puts them back, so the
+     * action still states its own. Fat and long links always include theirs. */
+    int staggered_phases;
+    double boundary[4][2];
+} qslash_link_layout;
+
+typedef struct {
+    qslash_site_order order; /* also of the clover term */
+    qslash_basis basis;
+    int spin_fastest; /* a component is 4 colour + spin */
+    int separate;     /* an argument is an array of pointers, [column][slice], each to [site][component] */
+    int full_size;    /* a field on one parity has room for all sites; the other parity is ignored, and left as it is */
+} qslash_fermion_layout;
+
+typedef struct {
+    size_t size;
+    qslash_precision precision; /* QSLASH_SINGLE or QSLASH_DOUBLE */
+    int axes[4];                /* the directions that number sites lexicographically, fastest first */
+    qslash_link_layout links;
+    qslash_fermion_layout fermions;
+} qslash_layout;
+
+QSLASH_API void qslash_layout_init(qslash_layout* layout, qslash_host host);
+/* Describes every `void*` array of later calls on this context and on what is made from it. It costs nothing to change.
+ */
+QSLASH_API qslash_status qslash_context_set_layout(qslash_context context, const qslash_layout* layout);
+
 /* ---- Gauge fields. Operators notice every change and rebuild what they derived from the links. ---- */
 
 typedef struct qslash_gauge_s* qslash_gauge;
@@ -109,14 +165,24 @@ typedef struct qslash_gauge_s* qslash_gauge;
 /* A new field has unit links. */
 QSLASH_API qslash_status qslash_gauge_create(qslash_context context, qslash_gauge* gauge);
 /* Links are used as given, never reunitarised. A call that fails leaves the field as it was. */
-QSLASH_API qslash_status qslash_gauge_load(qslash_gauge gauge, const double* links);
-QSLASH_API qslash_status qslash_gauge_store(qslash_gauge gauge, double* links);
+QSLASH_API qslash_status qslash_gauge_load(qslash_gauge gauge, const void* links);
+QSLASH_API qslash_status qslash_gauge_store(qslash_gauge gauge, void* links);
 /* Links that any code can rebuild from the seed, on any number of ranks. */
 QSLASH_API qslash_status qslash_gauge_formula(qslash_gauge gauge, uint64_t seed);
 /* Sweeps of the quenched Wilson action, each one heatbath and four overrelaxation passes. The random numbers depend on
  * the seed and on the sweep's number, counted from first_sweep, and not on the process grid. */
 QSLASH_API qslash_status qslash_gauge_heatbath(qslash_gauge gauge, double beta, uint64_t seed, int first_sweep,
                                                int sweeps);
+/* The weight of each path in a fat link, and of the three links in a row that make a long link. */
+typedef struct {
+    double link, three_staple, five_staple, seven_staple, lepage, naik;
+} qslash_paths;
+
+/* One level of smearing, of links that need not be unitary. `lng` may be NULL, and `fat` may be `gauge` itself. */
+QSLASH_API qslash_status qslash_gauge_smear(qslash_gauge gauge, const qslash_paths* paths, qslash_gauge fat,
+                                            qslash_gauge lng);
+/* Projects each link V onto U(3), as V (V^dagger V)^(-1/2). */
+QSLASH_API qslash_status qslash_gauge_project(qslash_gauge gauge);
 /* The mean of Re tr P / 3. */
 QSLASH_API qslash_status qslash_gauge_plaquette(qslash_gauge gauge, double* plaquette);
 QSLASH_API void qslash_gauge_destroy(qslash_gauge* gauge);
@@ -138,7 +204,8 @@ QSLASH_API qslash_status qslash_file_probe(MPI_Comm comm, const char* path, cons
 QSLASH_API qslash_status qslash_gauge_read(qslash_gauge gauge, const char* path);
 /* Files are written in double precision, and appear whole or not at all. */
 QSLASH_API qslash_status qslash_gauge_write(qslash_gauge gauge, const char* path, qslash_file_format format);
-/* SciDAC files of `records` whole-lattice fields, [record][site][component], of complex components. */
+/* SciDAC files of `records` whole-lattice fields of complex components, [record][site][component] in the default
+ * layout and in host memory. */
 QSLASH_API qslash_status qslash_scidac_write(qslash_context context, const char* path, const double* data,
                                              int components, int records, const char* description);
 QSLASH_API qslash_status qslash_scidac_read(qslash_context context, const char* path, double* data, int components,
@@ -168,8 +235,9 @@ typedef struct {
     size_t size;
     qslash_action_kind kind;
     double mass;
-    double boundary[4][2];            /* phase on links that cross the lattice's edge; default 1, 1, 1, -1 */
-    double xi;                        /* anisotropy (default 1); not staggered actions */
+    double kappa;          /* replaces the mass unless it is 0, and makes the operator 2 kappa D; Wilson to doublet */
+    double boundary[4][2]; /* phase on links that cross the lattice's edge; default 1, 1, 1, -1 */
+    double xi;             /* anisotropy (default 1); not staggered actions */
     double csw_spatial, csw_temporal; /* clover, twisted clover, doublet */
     double mu;                        /* twisted mass, twisted clover, doublet */
     double epsilon;                   /* doublet */
@@ -195,18 +263,18 @@ QSLASH_API qslash_status qslash_operator_create(qslash_gauge gauge, const qslash
 QSLASH_API qslash_status qslash_operator_update(qslash_operator op, const qslash_action* action);
 QSLASH_API qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info* info);
 /* Replaces the Hermitian part of the site term A, mass included, with the host's: [site][chirality][36], each block as
- * its 6 diagonal reals and then the 15 complex entries below the diagonal, column by column. Once the links, the mass,
- * xi, c_sw or the open boundaries change, the operator refuses to work until it gets a new term, or NULL for its own.
- */
-QSLASH_API qslash_status qslash_operator_set_clover(qslash_operator op, const double* clover);
+ * its 6 diagonal reals and then the 15 complex entries below the diagonal, column by column, always in the
+ * DeGrand-Rossi basis. Once the links, the mass, kappa, xi, c_sw or the open boundaries change, the operator refuses to
+ * work until it gets a new term, or NULL for its own. */
+QSLASH_API qslash_status qslash_operator_set_clover(qslash_operator op, const void* clover);
 /* The sum of log |det A(x)| over the even and over the odd sites; not for domain-wall or staggered actions. */
 QSLASH_API qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2]);
 /* Replaces the fat and long links of asqtad or HISQ with the host's, in which staggered and boundary phases are already
  * included. Once the links or any parameter but the mass change, the operator refuses to work until it gets new ones,
  * or two NULLs for its own. */
-QSLASH_API qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fat, const double* lng);
+QSLASH_API qslash_status qslash_operator_set_fat_links(qslash_operator op, const void* fat, const void* lng);
 /* The fat and long links in use, with staggered and boundary phases included. */
-QSLASH_API qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, double* lng);
+QSLASH_API qslash_status qslash_operator_get_fat_links(qslash_operator op, void* fat, void* lng);
 QSLASH_API void qslash_operator_destroy(qslash_operator* op);
 
 /* ---- The matrices of an operator ---- */
@@ -230,11 +298,8 @@ typedef struct {
     double twisted_shift, real_shift; /* Hasenbusch: S_a + i twisted_shift gamma5 + real_shift */
 } qslash_matrix;
 
-typedef enum { QSLASH_PRECISION_AUTO = 0, QSLASH_HALF, QSLASH_SINGLE, QSLASH_DOUBLE } qslash_precision;
-
 /* out = matrix in, in double precision, on host arrays that do not overlap. */
-QSLASH_API qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, double* out, const double* in,
-                                      int columns);
+QSLASH_API qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, void* out, const void* in, int columns);
 
 /* ---- Resident fields: fermions that stay on the back end between calls ---- */
 
@@ -243,8 +308,8 @@ typedef struct qslash_field_s* qslash_field;
 /* A zero field with the operator's components and slices. QSLASH_PRECISION_AUTO is double. */
 QSLASH_API qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int columns,
                                              qslash_precision precision, qslash_field* field);
-QSLASH_API qslash_status qslash_field_load(qslash_field field, const double* data);
-QSLASH_API qslash_status qslash_field_store(qslash_field field, double* data);
+QSLASH_API qslash_status qslash_field_load(qslash_field field, const void* data);
+QSLASH_API qslash_status qslash_field_store(qslash_field field, void* data);
 /* Column k becomes the formula field of seed + k, which any code can rebuild on any number of ranks. */
 QSLASH_API qslash_status qslash_field_formula(qslash_field field, uint64_t seed);
 /* Works in the precision of the two fields, which must agree. */
@@ -308,29 +373,29 @@ QSLASH_API void qslash_solver_options_init(qslash_solver_options* options);
 QSLASH_API qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_options* options,
                                               qslash_solver* solver);
 /* Solves matrix x = b for each column. `results` has one entry per column, or is NULL. */
-QSLASH_API qslash_status qslash_solve(qslash_solver solver, double* x, const double* b, int columns,
+QSLASH_API qslash_status qslash_solve(qslash_solver solver, void* x, const void* b, int columns,
                                       qslash_result* results);
 /* The same on resident fields of double precision. */
 QSLASH_API qslash_status qslash_solve_field(qslash_solver solver, qslash_field x, qslash_field b,
                                             qslash_result* results);
 /* Domain walls, with a solver for D: takes four-dimensional sources (one slice) to four-dimensional propagators and,
  * unless it is NULL, to the mid-point field, which needs an even Ls. The results are those of the 5-d system. */
-QSLASH_API qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* midpoint,
-                                         const double* source, int columns, qslash_result* results);
+QSLASH_API qslash_status qslash_solve_4d(qslash_solver solver, void* propagator, void* midpoint, const void* source,
+                                         int columns, qslash_result* results);
 /* Solves (matrix + shifts[k]) x_k = b for one column b, by multi-shift CG from a zero guess. The matrix must be a
  * normal one or the staggered S; the shifts, in any order, may not be negative. x and `results` have one column per
  * shift. tolerances[k] replaces the solver's relative tolerance, unless `tolerances` is NULL. A shift left with no
  * tolerance at all takes those of the smallest shift that has one, or else the solver's. */
-QSLASH_API qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double* b, int count,
+QSLASH_API qslash_status qslash_solve_shifted(qslash_solver solver, void* x, const void* b, int count,
                                               const double* shifts, const double* tolerances, qslash_result* results);
 /* Finds the `count` lowest eigenpairs of S^dagger S (staggered: of S), in rising order, each to
  * |S^dagger S v - lambda v| <= tolerance lambda. S is the solver's Schur form, or S_s on even sites if it solves D. The
  * vectors are columns on that parity, of norm 1; `vectors` may be NULL. The solver keeps them, and deflates its later
  * solves, which then default to CG. The progress callback gets the number of restarts and the worst residual. */
 QSLASH_API qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int count, double tolerance,
-                                                       double* values, double* vectors);
+                                                       double* values, void* vectors);
 /* Deflates with eigenvectors that the host kept from that call; a count of 0 ends deflation. */
-QSLASH_API qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const double* vectors);
+QSLASH_API qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const void* vectors);
 QSLASH_API void qslash_solver_destroy(qslash_solver* solver);
 
 #ifdef __cplusplus

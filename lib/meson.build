@@ -36,6 +36,7 @@ lib_sources = io_sources + files(
   'dslash/dslash.cpp',
   'field/blas.cpp',
   'field/field.cpp',
+  'field/host_layout.cpp',
   'field/lattice.cpp',
   'gauge/clover.cpp',
   'gauge/gauge.cpp',

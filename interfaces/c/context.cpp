@@ -33,6 +33,32 @@ LatticeOptions translate(const qslash_context_options& o) {
     return result;
 }
 
+// Inside the library ranks always fill the grid with x fastest, so a host's own map only renumbers them.
+std::shared_ptr<Lattice> make_lattice(MPI_Comm parent, const qslash_context_options& o) {
+    const LatticeOptions options = translate(o);
+    const Communicator comm(parent);
+    if (!comm.any(std::ranges::count(o.position, -1) < 4)) return std::make_shared<Lattice>(parent, options);
+
+    const Extents position = std::to_array(o.position);
+    int place = 0;
+    comm.together([&] {
+        require(volume(options.grid) == comm.size(), "a position needs the whole process grid, of {} ranks, and not {}",
+                comm.size(), to_string(options.grid));
+        for (int mu = 3; mu >= 0; --mu) {
+            require(position[mu] >= 0 && position[mu] < o.grid[mu],
+                    "the position of rank {} is {} in {}, outside the process grid {}", comm.rank(), position[mu],
+                    direction_name[mu], to_string(options.grid));
+            place = place * o.grid[mu] + position[mu];
+        }
+    });
+    MPI_Comm split = MPI_COMM_NULL;
+    MPI_Comm_split(comm.mpi(), 0, place, &split);
+    const Communicator renumbered(split);
+    MPI_Comm_free(&split);
+    require(!comm.any(renumbered.rank() != place), "two ranks have the same position in the process grid");
+    return std::make_shared<Lattice>(renumbered.mpi(), options);
+}
+
 } // namespace
 
 qslash_status qslash::report_error() {
@@ -49,6 +75,7 @@ void qslash_context_options_init(qslash_context_options* options) {
     *options = {};
     options->size = sizeof *options;
     options->device = -1;
+    std::ranges::fill(options->position, -1);
     options->tune = 1;
 }
 
@@ -56,7 +83,7 @@ qslash_status qslash_context_create(MPI_Comm comm, const qslash_context_options*
     return guarded([&] {
         require(options != nullptr && context != nullptr, "an argument is NULL");
         *context = nullptr;
-        *context = new qslash_context_s{std::make_shared<Lattice>(comm, translate(*options))};
+        *context = new qslash_context_s{make_lattice(comm, *options)};
     });
 }
 
@@ -70,7 +97,27 @@ qslash_status qslash_context_get_info(qslash_context context, qslash_context_inf
         std::ranges::copy(lattice.grid.origin, info->origin);
         info->local_volume = volume(lattice.grid.local);
         info->backend = lattice.backend.is_gpu() ? QSLASH_BACKEND_GPU : QSLASH_BACKEND_CPU;
+        info->threads = lattice.backend.threads();
         lattice.backend.name().copy(info->device, sizeof info->device - 1);
+    });
+}
+
+void qslash_layout_init(qslash_layout* layout, qslash_host host) {
+    if (layout != nullptr) *layout = preset_layout(host);
+}
+
+qslash_status qslash_context_set_layout(qslash_context context, const qslash_layout* layout) {
+    return guarded(context, {layout}, [&] {
+        context->lattice->comm.together([&] { validate(*layout); });
+        context->lattice->host = *layout;
+    });
+}
+
+qslash_status qslash_context_set_stream(qslash_context context, void* stream) {
+    return guarded(context, {}, [&] {
+        Backend& backend = context->lattice->backend;
+        require(backend.is_gpu(), "a stream needs the GPU back end, and this context runs on the CPU");
+        backend.host_stream = stream;
     });
 }
 

@@ -20,11 +20,15 @@ void qslash::require_layout(std::string_view role, const qslash_field_s& field, 
              describe(wanted));
 }
 
-void qslash::require_apart(const Lattice& lattice, const double* out, std::size_t out_size, const double* in,
-                           std::size_t in_size) {
+void qslash::require_apart(const Lattice& lattice, const void* out, const Layout& out_layout, const void* in,
+                           const Layout& in_layout) {
     const std::less<> before;
-    require(!lattice.comm.any(before(out, in + in_size) && before(in, out + out_size)),
-            "the input and output arrays overlap");
+    const auto written = host_pieces(lattice, out_layout, out), read = host_pieces(lattice, in_layout, in);
+    bool overlap = false;
+    for (const auto& a : written)
+        for (const auto& b : read)
+            overlap = overlap || (before(a.data(), b.data() + b.size()) && before(b.data(), a.data() + a.size()));
+    require(!lattice.comm.any(overlap), "the input and output arrays overlap");
 }
 
 qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int columns, qslash_precision precision,
@@ -42,11 +46,11 @@ qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int co
     });
 }
 
-qslash_status qslash_field_load(qslash_field field, const double* data) {
+qslash_status qslash_field_load(qslash_field field, const void* data) {
     return guarded(field, {data}, [&] { field->field.load(data); });
 }
 
-qslash_status qslash_field_store(qslash_field field, double* data) {
+qslash_status qslash_field_store(qslash_field field, void* data) {
     return guarded(field, {data}, [&] { field->field.store(data); });
 }
 

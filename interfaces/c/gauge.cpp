@@ -1,6 +1,9 @@
 // Gauge fields and files.
+#include "gauge/smear.hpp"
 #include "handles.hpp"
 #include "io/files.hpp"
+
+#include <cmath>
 
 using namespace qslash;
 
@@ -12,6 +15,12 @@ std::unique_ptr<double[]> host_links(const Lattice& lattice) {
     return links;
 }
 
+LinkPhases folded_phases(const HostLayout& layout) {
+    LinkPhases phases{.staggered = layout.links.staggered_phases != 0};
+    for (int mu = 0; mu < 4; ++mu) phases.boundary[mu] = {layout.links.boundary[mu][0], layout.links.boundary[mu][1]};
+    return phases;
+}
+
 } // namespace
 
 qslash_status qslash_gauge_create(qslash_context context, qslash_gauge* gauge) {
@@ -21,16 +30,18 @@ qslash_status qslash_gauge_create(qslash_context context, qslash_gauge* gauge) {
     });
 }
 
-qslash_status qslash_gauge_load(qslash_gauge gauge, const double* links) {
+qslash_status qslash_gauge_load(qslash_gauge gauge, const void* links) {
     return guarded(gauge, {links}, [&] {
         const MatrixField field(*gauge->lattice);
-        field.load(links);
+        field.load(links, gauge->lattice->host, folded_phases(gauge->lattice->host));
         gauge->gauge->replace(field);
     });
 }
 
-qslash_status qslash_gauge_store(qslash_gauge gauge, double* links) {
-    return guarded(gauge, {links}, [&] { gauge->gauge->field().store(links); });
+qslash_status qslash_gauge_store(qslash_gauge gauge, void* links) {
+    return guarded(gauge, {links}, [&] {
+        gauge->gauge->field().store(links, gauge->lattice->host, folded_phases(gauge->lattice->host));
+    });
 }
 
 qslash_status qslash_gauge_formula(qslash_gauge gauge, uint64_t seed) {
@@ -43,6 +54,33 @@ qslash_status qslash_gauge_formula(qslash_gauge gauge, uint64_t seed) {
 qslash_status qslash_gauge_heatbath(qslash_gauge gauge, double beta, uint64_t seed, int first_sweep, int sweeps) {
     return guarded(gauge, {}, [&] {
         gauge->gauge->heatbath(beta, seed, first_sweep, sweeps);
+        gauge->lattice->backend.synchronize();
+    });
+}
+
+qslash_status qslash_gauge_smear(qslash_gauge gauge, const qslash_paths* paths, qslash_gauge fat, qslash_gauge lng) {
+    return guarded(gauge, {paths, fat}, [&] {
+        require_on_all_or_none(*gauge->lattice, "lng", lng);
+        require(fat->lattice == gauge->lattice && (lng == nullptr || lng->lattice == gauge->lattice),
+                "the smeared links belong to another context");
+        require(fat != lng, "the fat and long links are the same field");
+        for (const double weight :
+             {paths->link, paths->three_staple, paths->five_staple, paths->seven_staple, paths->lepage, paths->naik})
+            require(std::isfinite(weight), "the weight of a path is {}; it must be finite", weight);
+        const Geometry& g = gauge->lattice->geometry;
+        for (int mu = 0; mu < 4 && lng != nullptr; ++mu)
+            require(!g.partitioned[mu] || g.extent[mu] >= 4, "the local extent in {} is too thin for long links",
+                    direction_name[mu]);
+        const MatrixField u = gauge->gauge->field(), smeared = fat_links(u, *paths);
+        if (lng != nullptr) lng->gauge->replace(long_links(u, paths->naik));
+        fat->gauge->replace(smeared);
+        gauge->lattice->backend.synchronize();
+    });
+}
+
+qslash_status qslash_gauge_project(qslash_gauge gauge) {
+    return guarded(gauge, {}, [&] {
+        gauge->gauge->project();
         gauge->lattice->backend.synchronize();
     });
 }
@@ -70,7 +108,7 @@ qslash_status qslash_gauge_read(qslash_gauge gauge, const char* path) {
         const auto links = host_links(*gauge->lattice);
         const GaugeFileInfo info = read_gauge_file(gauge->lattice->grid, path, links.get());
         const MatrixField field(*gauge->lattice);
-        field.load(links.get());
+        field.load(links.get(), preset_layout(QSLASH_HOST_DEFAULT));
         verify_plaquette(info, path, plaquette(field));
         gauge->gauge->replace(field);
     });
@@ -81,7 +119,7 @@ qslash_status qslash_gauge_write(qslash_gauge gauge, const char* path, qslash_fi
         require(unsigned(format) <= QSLASH_FILE_NERSC, "the file format, {}, is unknown", int(format));
         const MatrixField& field = gauge->gauge->field();
         const auto links = host_links(*gauge->lattice);
-        field.store(links.get());
+        field.store(links.get(), preset_layout(QSLASH_HOST_DEFAULT));
         (format == QSLASH_FILE_ILDG ? write_ildg : write_nersc)(gauge->lattice->grid, path, links.get(),
                                                                 plaquette(field));
     });

@@ -67,8 +67,8 @@ void destroy(Handle** handle) {
 
 // Refuses a field that does not suit an operator.
 void require_layout(std::string_view role, const qslash_field_s& field, const Lattice& lattice, const Layout& wanted);
-// Refuses host arrays that overlap on any rank.
-void require_apart(const Lattice& lattice, const double* out, std::size_t out_size, const double* in,
-                   std::size_t in_size);
+// Refuses host arrays, of fields with these layouts, that overlap on any rank.
+void require_apart(const Lattice& lattice, const void* out, const Layout& out_layout, const void* in,
+                   const Layout& in_layout);
 
 } // namespace qslash

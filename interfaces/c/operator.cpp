@@ -25,7 +25,7 @@ qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info*
     });
 }
 
-qslash_status qslash_operator_set_clover(qslash_operator op, const double* clover) {
+qslash_status qslash_operator_set_clover(qslash_operator op, const void* clover) {
     return guarded(op, {}, [&] {
         require_on_all_or_none(*op->lattice, "clover", clover);
         op->dirac->set_clover(clover);
@@ -40,7 +40,7 @@ qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2])
     });
 }
 
-qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fat, const double* lng) {
+qslash_status qslash_operator_set_fat_links(qslash_operator op, const void* fat, const void* lng) {
     return guarded(op, {}, [&] {
         require_on_all_or_none(*op->lattice, "fat", fat);
         require_on_all_or_none(*op->lattice, "lng", lng);
@@ -48,7 +48,7 @@ qslash_status qslash_operator_set_fat_links(qslash_operator op, const double* fa
     });
 }
 
-qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, double* lng) {
+qslash_status qslash_operator_get_fat_links(qslash_operator op, void* fat, void* lng) {
     return guarded(op, {fat, lng}, [&] {
         const Hop& hop = op->dirac->blocks().hop;
         require(hop.far != nullptr, "the {} action has no fat links", name(op->dirac->action()));
@@ -59,7 +59,7 @@ qslash_status qslash_operator_get_fat_links(qslash_operator op, double* fat, dou
 
 void qslash_operator_destroy(qslash_operator* op) { destroy(op); }
 
-qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, double* out, const double* in, int columns) {
+qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, void* out, const void* in, int columns) {
     return guarded(op, {out, in}, [&] {
         Dirac& dirac = *op->dirac;
         validate(dirac.action(), matrix);
@@ -67,11 +67,12 @@ qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, double* out
         // Copies to and from the host cost far more than the links do, so columns go one by one.
         const Field source(*op->lattice, dirac.layout().on(input_sites(matrix)));
         const Field result(*op->lattice, dirac.layout().on(output_sites(matrix)));
-        require_apart(*op->lattice, out, columns * source.host_size(), in, columns * source.host_size());
+        require_apart(*op->lattice, out, result.layout().with_columns(columns), in,
+                      source.layout().with_columns(columns));
         for (int k = 0; k < columns; ++k) {
-            source.load(in + k * source.host_size());
+            source.load(in, k);
             apply(dirac, matrix, result, source);
-            result.store(out + k * source.host_size());
+            result.store(out, k);
         }
     });
 }

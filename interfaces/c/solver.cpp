@@ -15,10 +15,6 @@ void conclude(const std::vector<qslash_result>& results, qslash_result* out) {
                  why[results[k].stop], results[k].iterations, results[k].residual);
 }
 
-std::size_t host_size(const qslash_solver_s& solver, const Layout& layout) {
-    return 2 * parities(layout.sites).size() * solver.lattice->geometry.sites * layout.slices * layout.components;
-}
-
 Preconditioner wrap_preconditioner(const qslash_operator_s& op, const qslash_solver_options& options) {
     if (options.size != sizeof options || options.preconditioner == nullptr) return {};
     return [lattice = op.lattice, options](const Field& out, const Field& in) {
@@ -46,13 +42,13 @@ qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_optio
     });
 }
 
-qslash_status qslash_solve(qslash_solver solver, double* x, const double* b, int columns, qslash_result* results) {
+qslash_status qslash_solve(qslash_solver solver, void* x, const void* b, int columns, qslash_result* results) {
     return guarded(solver, {x, b}, [&] {
-        const std::size_t size = host_size(*solver, solver->solver->layout()), total = size * std::max(columns, 0);
-        require_apart(*solver->lattice, x, total, b, total);
-        conclude(solver->solver->solve({columns, [&](const Field& batch, int first) { batch.load(b + first * size); },
-                                        [&](const Field& batch, int first) { batch.load(x + first * size); },
-                                        [&](const Field& batch, int first) { batch.store(x + first * size); }}),
+        const Layout layout = solver->solver->layout().with_columns(columns);
+        require_apart(*solver->lattice, x, layout, b, layout);
+        conclude(solver->solver->solve({columns, [&](const Field& batch, int first) { batch.load(b, first); },
+                                        [&](const Field& batch, int first) { batch.load(x, first); },
+                                        [&](const Field& batch, int first) { batch.store(x, first); }}),
                  results);
     });
 }
@@ -75,8 +71,8 @@ qslash_status qslash_solve_field(qslash_solver solver, qslash_field x, qslash_fi
     });
 }
 
-qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* midpoint, const double* source,
-                              int columns, qslash_result* results) {
+qslash_status qslash_solve_4d(qslash_solver solver, void* propagator, void* midpoint, const void* source, int columns,
+                              qslash_result* results) {
     return guarded(solver, {propagator, source}, [&] {
         Lattice& lattice = *solver->lattice;
         const Action& action = solver->dirac->action();
@@ -85,49 +81,49 @@ qslash_status qslash_solve_4d(qslash_solver solver, double* propagator, double* 
         require(options.matrix.form == QSLASH_FULL && options.matrix.variant == QSLASH_PLAIN && options.use_guess == 0,
                 "a four-dimensional solve needs a solver for D, without use_guess");
         require(midpoint == nullptr || action.ls % 2 == 0, "the mid-point field needs an even ls, not {}", action.ls);
-        const std::size_t size = host_size(*solver, {}), total = size * std::max(columns, 0);
-        require_apart(lattice, propagator, total, source, total);
+        const Layout layout{.columns = columns};
+        require_apart(lattice, propagator, layout, source, layout);
         require_on_all_or_none(lattice, "midpoint", midpoint);
         if (midpoint != nullptr)
-            for (const double* other : {source, static_cast<const double*>(propagator)})
-                require_apart(lattice, midpoint, total, other, total);
+            for (const void* other : {source, static_cast<const void*>(propagator)})
+                require_apart(lattice, midpoint, layout, other, layout);
         const auto load = [&](const Field& batch, int first) {
             const Field four(lattice, {.columns = batch.columns()});
-            four.load(source + first * size);
+            four.load(source, first);
             embed_source(action, solver->dirac->blocks().hop, batch, four);
         };
         const auto store = [&](const Field& batch, int first) {
             const Field four(lattice, {.columns = batch.columns()});
             join_chiralities(four, batch, 0, action.ls - 1);
-            four.store(propagator + first * size);
+            four.store(propagator, first);
             if (midpoint == nullptr) return;
             join_chiralities(four, batch, action.ls / 2, action.ls / 2 - 1);
-            four.store(midpoint + first * size);
+            four.store(midpoint, first);
         };
         conclude(solver->solver->solve({columns, load, nullptr, store}), results);
     });
 }
 
-qslash_status qslash_solve_shifted(qslash_solver solver, double* x, const double* b, int count, const double* shifts,
+qslash_status qslash_solve_shifted(qslash_solver solver, void* x, const void* b, int count, const double* shifts,
                                    const double* tolerances, qslash_result* results) {
     return guarded(solver, {x, b, shifts}, [&] {
         require(count > 0 && count <= QSLASH_MAX_SHIFTS, "the count of shifts is {}; it must be from 1 to {}", count,
                 QSLASH_MAX_SHIFTS);
-        const std::size_t size = host_size(*solver, solver->solver->layout());
-        require_apart(*solver->lattice, x, count * size, b, size);
+        const Layout layout = solver->solver->layout();
+        require_apart(*solver->lattice, x, layout.with_columns(count), b, layout);
         conclude(solver->solver->solve_shifted(x, b, {shifts, std::size_t(count)}, tolerances), results);
     });
 }
 
 qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int count, double tolerance, double* values,
-                                            double* vectors) {
+                                            void* vectors) {
     return guarded(solver, {values}, [&] {
         require_on_all_or_none(*solver->lattice, "vectors", vectors);
         solver->solver->find_eigenpairs(count, tolerance, values, vectors);
     });
 }
 
-qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const double* vectors) {
+qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const void* vectors) {
     return guarded(solver, {count > 0 ? vectors : static_cast<const void*>(solver)},
                    [&] { solver->solver->set_eigenvectors(count, vectors); });
 }

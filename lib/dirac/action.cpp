@@ -36,6 +36,7 @@ void validate(const Action& a) {
     };
     const bool doublet = a.kind == QSLASH_DOUBLET, four_dimensional_wilson = !is_staggered(a) && !is_domain_wall(a);
     check("mass", a.mass, usual.mass, true);
+    check("kappa", a.kappa, 0, four_dimensional_wilson);
     check("xi", a.xi, usual.xi, !is_staggered(a));
     check("csw_spatial", a.csw_spatial, 0, may_have_clover(a));
     check("csw_temporal", a.csw_temporal, 0, may_have_clover(a));
@@ -53,6 +54,7 @@ void validate(const Action& a) {
     check("u0", a.u0, usual.u0, a.kind == QSLASH_ASQTAD);
     check("naik_epsilon", a.naik_epsilon, 0, a.kind == QSLASH_HISQ);
 
+    require(a.kappa == 0 || a.mass == 0, "kappa replaces the mass; give only one of them");
     require(a.xi > 0, "xi is {}; it must be positive", a.xi);
     require(a.u0 > 0, "u0 is {}; it must be positive", a.u0);
     require(a.m5 > 0, "m5 is {}; it is the height of the domain wall, and must be positive", a.m5);

@@ -24,5 +24,8 @@ inline int slices(const Action& a) { return is_domain_wall(a) ? a.ls : a.kind ==
 
 // The diagonal of the Wilson operator.
 inline double wilson_diagonal(double mass, double xi) { return mass + 1 + 3 / xi; }
+// What multiplies the D of a Wilson-like action, and the diagonal of the product.
+inline double normalisation(const Action& a) { return a.kappa != 0 ? 2 * a.kappa : 1; }
+inline double site_diagonal(const Action& a) { return a.kappa != 0 ? 1 : wilson_diagonal(a.mass, a.xi); }
 
 } // namespace qslash

@@ -8,7 +8,8 @@ namespace qslash {
 namespace {
 
 CloverParameters clover_parameters(const Action& a) {
-    return {wilson_diagonal(a.mass, a.xi), a.csw_spatial, a.csw_temporal, a.open_boundaries != 0, a.cf};
+    const double n = normalisation(a);
+    return {site_diagonal(a), n * a.csw_spatial, n * a.csw_temporal, a.open_boundaries != 0, n * a.cf + (1 - n)};
 }
 
 LinkPhases all_phases(const Action& a, int reach = 1) {
@@ -41,7 +42,8 @@ Dirac::Dirac(Gauge& gauge, const Action& action) : gauge_(gauge), state_{action,
             !is_improved_staggered(action) || !g.partitioned[mu] || g.extent[mu] >= 4,
             "the local extent in {} is {}, too thin for the halo of depth 3 that {} needs; use another process grid",
             direction_name[mu], g.extent[mu], name(action));
-    update(action);
+    // Fat links wait until they are used, since the host may bring its own.
+    if (!is_improved_staggered(action)) update(action);
 }
 
 void Dirac::forget_old_links() {
@@ -95,7 +97,7 @@ void Dirac::update(const Action& a) {
     complete(std::move(next));
 }
 
-void Dirac::set_clover(const double* packed) {
+void Dirac::set_clover(const void* packed) {
     require(may_have_clover(action()), "the {} action has no clover term", name(action()));
     State next{action(), gauge_.version(), {}, {}, packed != nullptr};
     if (next.from_host) {
@@ -105,14 +107,14 @@ void Dirac::set_clover(const double* packed) {
     complete(std::move(next));
 }
 
-void Dirac::set_fat_links(const double* fat, const double* naik) {
+void Dirac::set_fat_links(const void* fat, const void* naik) {
     require(is_improved_staggered(action()), "the {} action has no fat links", name(action()));
     require((fat == nullptr) == (naik == nullptr), "fat and long links must both be given, or both be NULL");
     State next{action(), gauge_.version(), {}, {}, fat != nullptr};
     if (next.from_host) {
         const ImprovedLinks links{MatrixField(lattice()), MatrixField(lattice(), 3)};
-        links.fat.load(fat);
-        links.naik.load(naik);
+        links.fat.load(fat, lattice().host);
+        links.naik.load(naik, lattice().host);
         next.improved = improved_hop(links, {}, {.reach = 3});
     }
     complete(std::move(next));

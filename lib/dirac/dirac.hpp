@@ -21,8 +21,8 @@ public:
     // A call that fails changes nothing.
     void update(const Action& action);
     // The host's own terms, or null to go back to the library's.
-    void set_clover(const double* packed);
-    void set_fat_links(const double* fat, const double* naik);
+    void set_clover(const void* packed);
+    void set_fat_links(const void* fat, const void* naik);
 
 private:
     // What is slow to build, and the blocks made from it. A part that is stale is null.

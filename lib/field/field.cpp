@@ -3,29 +3,90 @@
 #include "comm/sums.hpp"
 #include "field/field_kernels.hpp"
 
+#include <cstring>
+#include <numbers>
+
 namespace qslash {
 namespace {
 
-void transfer(const Field& column, void* flat, double* not_finite) {
-    const Layout& layout = column.layout();
-    const Geometry& geometry = column.lattice().geometry;
+// Hosts keep the two chiralities of a site's clover term together, in one array.
+bool is_clover(const Layout& layout) { return layout.components == 18; }
+
+// Whether a field has only every other site of the memory that it takes up in the host's array.
+bool has_gaps(const HostLayout& host, const Layout& layout) {
+    return layout.sites != Sites::all && host.fermions.full_size != 0 && host.fermions.order == QSLASH_LEXICOGRAPHIC;
+}
+
+constexpr double r = std::numbers::sqrt2 / 2;
+constexpr double from_degrand_rossi[3][4][4] = {{},
+                                                {{0, r, 0, r}, {-r, 0, -r, 0}, {0, r, 0, -r}, {-r, 0, r, 0}},
+                                                {{0, 0, 0, -1}, {0, 0, 1, 0}, {0, 1, 0, 0}, {-1, 0, 0, 0}}};
+
+// Between part of a field and one of its host_pieces.
+void transfer(const Field& part, void* flat, double* not_finite) {
+    const Layout& layout = part.layout();
+    const Geometry& geometry = part.lattice().geometry;
+    const HostLayout& host = part.lattice().host;
     const int n = layout.components;
-    const bool clover = n == 18; // hosts keep the two chiralities of a site together
-    const std::int64_t slice_stride = clover ? n : column.host_size() / 2 / layout.slices;
-    for (const int parity : parities(layout.sites))
-        column.lattice().backend.launch(
-            Transfer{{column.view(parity), layout.precision, n},
-                     geometry,
-                     parity,
-                     layout.sites == Sites::all,
-                     static_cast<Complex64*>(flat),
-                     slice_stride,
-                     clover ? 2 * n : n,
-                     not_finite},
-            column.domain(), {"convert host layout", column.bytes() + 16.0 * n * layout.slices * geometry.sites});
+    const bool all_sites = layout.sites == Sites::all || has_gaps(host, layout);
+    const bool spin_fastest = host.fermions.spin_fastest != 0;
+    Transfer kernel{.field = {},
+                    .geometry = geometry,
+                    .parity = 0,
+                    .sites = host_sites(geometry, host, host.fermions.order),
+                    .flat = flat,
+                    .single = host.precision == QSLASH_SINGLE,
+                    .slice_stride = is_clover(layout) ? n : std::int64_t(all_sites ? 2 : 1) * geometry.sites * n,
+                    .site_stride = is_clover(layout) ? 2 * n : n,
+                    .spin_stride = spin_fastest ? 1 : 3,
+                    .colour_stride = spin_fastest ? 4 : 1,
+                    .rotate = host.fermions.basis != QSLASH_DEGRAND_ROSSI,
+                    .basis = {},
+                    .not_finite = not_finite};
+    std::memcpy(kernel.basis, from_degrand_rossi[host.fermions.basis], sizeof kernel.basis);
+    if (!all_sites) kernel.sites.split = true, kernel.sites.first[0] = kernel.sites.first[1] = 0;
+    const double host_bytes = 2.0 * double(real_bytes(host)) * n * layout.slices * geometry.sites;
+    for (const int parity : parities(layout.sites)) {
+        kernel.field = {part.view(parity), layout.precision, n};
+        kernel.parity = parity;
+        part.lattice().backend.launch(kernel, part.domain(), {"convert host layout", part.bytes() + host_bytes});
+    }
+}
+
+// Calls move(part of the field, the host's memory for it) until the field is covered.
+template <class Move>
+void for_each_piece(const Field& field, const void* host, int first, const Move& move) {
+    const auto pieces = host_pieces(field.lattice(), field.layout(), host, first);
+    const int per_column = int(pieces.size()) / field.columns();
+    for (int k = 0; k < std::ssize(pieces); ++k) {
+        const Field column = field.columns(k / per_column, 1);
+        move(per_column == 1 ? column : column.slice(k % per_column), pieces[k]);
+    }
 }
 
 } // namespace
+
+std::vector<std::span<char>> host_pieces(const Lattice& lattice, const Layout& layout, const void* host, int first) {
+    const qslash_fermion_layout& fermions = lattice.host.fermions;
+    const bool separate = fermions.separate != 0 && !is_clover(layout);
+    const std::size_t half = 2 * real_bytes(lattice.host) * layout.components * lattice.geometry.sites;
+    const std::size_t used = layout.sites == Sites::all || has_gaps(lattice.host, layout) ? 2 * half : half;
+    const std::size_t room = fermions.full_size != 0 ? 2 * half : used;
+    const bool second_half = used < room && (layout.sites == Sites::odd) == (fermions.order == QSLASH_EVEN_ODD);
+    const int together = separate || used < room ? 1 : layout.slices; // slices in a piece
+
+    std::vector<std::span<char>> pieces;
+    bool null = false;
+    for (std::int64_t k = 0; k < std::int64_t(layout.columns) * layout.slices; k += together) {
+        const std::size_t slice = std::size_t(first) * layout.slices + k;
+        char* start =
+            separate ? separate_array(host, slice) : static_cast<char*>(const_cast<void*>(host)) + slice * room;
+        null = null || start == nullptr;
+        pieces.emplace_back(start + (second_half ? half : 0), together * used);
+    }
+    require(!separate || !lattice.comm.any(null), "a pointer in an array of separate fermion fields is NULL");
+    return pieces;
+}
 
 Field::Field(Lattice& lattice, const Layout& layout) : lattice_(&lattice), layout_(layout) {
     const int site_bytes = layout.slices * record_bytes(layout.precision, layout.components);
@@ -72,28 +133,29 @@ double Field::bytes() const {
            record_bytes(layout_.precision, layout_.components);
 }
 
-std::size_t Field::host_size() const {
-    return 2 * parities(layout_.sites).size() * lattice_->geometry.sites * layout_.slices * layout_.components;
-}
-
 void Field::zero() const {
     const std::size_t bytes = parities(layout_.sites).size() * parity_stride_;
     for (int column = 0; column < columns(); ++column) lattice_->backend.zero(base_ + column * column_stride_, bytes);
 }
 
-void Field::load(const double* host) const {
+void Field::load(const void* host, int first) const {
     Backend& backend = lattice_->backend;
     const Array<double> not_finite(backend, 1);
-    for (int column = 0; column < columns(); ++column)
-        backend.read_host(host + column * host_size(), host_size() * sizeof(double),
-                          [&](void* flat) { transfer(columns(column, 1), flat, not_finite.data()); });
+    for_each_piece(*this, host, first, [&](const Field& part, std::span<char> piece) {
+        backend.read_host(piece.data(), piece.size(), [&](void* flat) { transfer(part, flat, not_finite.data()); });
+    });
     require(read_maxima(backend, not_finite)[0] == 0, "the input field holds NaN or infinity");
 }
 
-void Field::store(double* host) const {
-    for (int column = 0; column < columns(); ++column)
-        lattice_->backend.write_host(host + column * host_size(), host_size() * sizeof(double),
-                                     [&](void* flat) { transfer(columns(column, 1), flat, nullptr); });
+void Field::store(void* host, int first) const {
+    Backend& backend = lattice_->backend;
+    for_each_piece(*this, host, first, [&](const Field& part, std::span<char> piece) {
+        backend.write_host(piece.data(), piece.size(), [&](void* flat) {
+            if (has_gaps(lattice_->host, layout_) && flat != piece.data())
+                backend.upload(flat, piece.data(), piece.size());
+            transfer(part, flat, nullptr);
+        });
+    });
 }
 
 void Field::fill_formula(std::uint64_t seed) const {

@@ -26,6 +26,10 @@ struct Layout {
     Layout with_columns(int count) const { return {sites, precision, components, slices, count}; }
 };
 
+// The stretches of memory that hold columns of a host's argument, from `first` on: one for each column, or else one
+// for each slice of each column. Collective, since it refuses null pointers.
+std::vector<std::span<char>> host_pieces(const Lattice& lattice, const Layout& layout, const void* host, int first = 0);
+
 class Field {
 public:
     Field() = default;
@@ -51,11 +55,10 @@ public:
     bool shares_memory(const Field& other) const { return memory_ == other.memory_; }
 
     void zero() const;
-    // Host arrays are double-precision [column][slice][site][component]. Loading refuses NaN and infinity.
-    void load(const double* host) const;
-    void store(double* host) const;
-    // Doubles in one column of such an array.
-    std::size_t host_size() const;
+    // From or to the columns from `first` on, of an argument in the lattice's host layout. Loading refuses NaN and
+    // infinity.
+    void load(const void* host, int first = 0) const;
+    void store(void* host, int first = 0) const;
     // Column k becomes the formula field of seed + k.
     void fill_formula(std::uint64_t seed) const;
 

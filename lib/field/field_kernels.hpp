@@ -11,15 +11,18 @@ struct Operand {
     int components;
 };
 
-// Copies one parity of a column between a field and a flat array.
+// Copies one parity of a column between a field and a host's array. Strides count complex numbers.
 struct Transfer {
     Operand field;
     Geometry geometry;
     int parity;
-    bool both_parities; // are in the array
-    Complex64* flat;
+    HostSites sites;
+    void* flat;
+    bool single; // the array holds floats
     std::int64_t slice_stride;
-    int site_stride;
+    int site_stride, spin_stride, colour_stride;
+    bool rotate;
+    double basis[4][4]; // the host's spinor is this orthogonal matrix times ours
     double* not_finite; // null when the array is written; otherwise raised on a NaN or infinity
 };
 

@@ -5,18 +5,39 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-template <Precision P, int N>
+template <bool to_host, int N>
+QS_INLINE void change_basis(const Transfer& a, Vector<N, double>& v) {
+    if constexpr (N == 12) {
+        if (!a.rotate) return;
+        const Vector<12, double> old = v;
+        QS_UNROLL
+        for (int i = 0; i < 12; ++i) {
+            v[i] = {};
+            QS_UNROLL
+            for (int s = 0; s < 4; ++s) v[i].add(to_host ? a.basis[i / 3][s] : a.basis[s][i / 3], old[3 * s + i % 3]);
+        }
+    }
+}
+
+template <Precision P, int N, class Host>
 QS_INLINE void transfer(const Transfer& a, const Team<double>& team) {
-    const int site = a.both_parities ? Site<int>(a.geometry, team.site, a.parity).lexicographic : team.site;
-    team.each([&](const Member& m) {
-        // Hosts align their arrays for doubles only.
-        auto* flat = reinterpret_cast<double*>(a.flat + m.slice * a.slice_stride + std::int64_t(site) * a.site_stride);
-        const auto number = [&](int i, int part) -> double& { return flat[2 * i + part]; };
+    const Site<int> here(a.geometry, team.site, a.parity);
+    int site = 0;
+    QS_UNROLL
+    for (int mu = 0; mu < 4; ++mu) site += here.x[mu] * a.sites.stride[mu];
+    if (a.sites.split) site = a.sites.first[a.parity] + site / 2;
+    team.each([&](const Member& m) QS_LAMBDA {
+        // Hosts align their arrays for reals only.
+        Host* flat = static_cast<Host*>(a.flat) + 2 * (m.slice * a.slice_stride + std::int64_t(site) * a.site_stride);
+        const auto number = [&](int i, int part) QS_LAMBDA -> Host& {
+            return flat[2 * (N == 12 ? i / 3 * a.spin_stride + i % 3 * a.colour_stride : i) + part];
+        };
         Vector<N, double> v;
         if (a.not_finite == nullptr) {
             v = load<P, N, double>(a.field.view, m, team.site);
+            change_basis<true>(a, v);
             QS_UNROLL
-            for (int i = 0; i < N; ++i) number(i, 0) = v[i].re, number(i, 1) = v[i].im;
+            for (int i = 0; i < N; ++i) number(i, 0) = Host(v[i].re), number(i, 1) = Host(v[i].im);
             return;
         }
         ScalarOf<P> zero = 0;
@@ -26,13 +47,17 @@ QS_INLINE void transfer(const Transfer& a, const Team<double>& team) {
             zero += 0 * ScalarOf<P>(v[i].re) + 0 * ScalarOf<P>(v[i].im);
         }
         if (zero != 0) raise_to(a.not_finite, 1);
+        change_basis<false>(a, v);
         store<P>(a.field.view, m, team.site, v);
     });
 }
 
 void execute(const Transfer& a, const Launch& launch) {
     with_precision(a.field.precision, [&]<Precision P>() {
-        with_constant<3, 12, 18>(a.field.components, [&]<int N>() { for_each<double, transfer<P, N>>(a, launch); });
+        with_constant<3, 12, 18>(a.field.components, [&]<int N>() {
+            if (a.single) return for_each<double, transfer<P, N, float>>(a, launch);
+            for_each<double, transfer<P, N, double>>(a, launch);
+        });
     });
 }
 

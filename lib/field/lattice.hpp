@@ -3,7 +3,7 @@
 
 #include "backend/tuner.hpp"
 #include "comm/exchange.hpp"
-#include "field/view.hpp"
+#include "field/host_layout.hpp"
 
 #include <algorithm>
 
@@ -52,6 +52,7 @@ public:
     const ProcessGrid grid;
     const Geometry geometry;
     const Verbosity verbosity;
+    HostLayout host = preset_layout(QSLASH_HOST_DEFAULT);
 
 private:
     std::unique_ptr<Backend> owned_backend_;

@@ -35,4 +35,12 @@ struct Geometry {
     constexpr int face(int mu) const { return sites / extent[mu]; }
 };
 
+// The order of sites in a host's array. With n the sum of x[mu] stride[mu], a site lies at n or, if the parities are
+// split, at first[parity] + n / 2.
+struct HostSites {
+    int stride[4] = {}, first[2] = {};
+    int fastest; // the direction whose stride is 1
+    bool split;
+};
+
 } // namespace qslash

@@ -1,6 +1,7 @@
 #include "gauge/gauge.hpp"
 
 #include "comm/sums.hpp"
+#include "gauge/smear.hpp"
 
 #include <cmath>
 
@@ -24,6 +25,11 @@ void Gauge::changed() {
 void Gauge::replace(const MatrixField& field) {
     changed();
     field_ = field;
+}
+
+void Gauge::project() {
+    changed();
+    project_unitary(field_);
 }
 
 void Gauge::fill_formula(std::uint64_t seed) {

@@ -15,6 +15,7 @@ public:
     std::uint64_t version() const { return version_; }
 
     void replace(const MatrixField& field);
+    void project();
     void fill_formula(std::uint64_t seed);
     // Each sweep is one heatbath and four overrelaxation passes.
     void heatbath(double beta, std::uint64_t seed, int first_sweep, int sweeps);

@@ -37,12 +37,24 @@ struct PhasedLinks {
     Geometry geometry;
 };
 
-// Copies a box of sites, which is the domain, to or from a flat [site][mu][3][3]. Phases apply on the way out.
+// Copies a box of sites, which is the domain, to or from a flat [site][mu].
 struct CopyBox {
-    PhasedLinks links;
+    GaugeView gauge;
     int first_mu, count;
     int corner[4], extent[4];
-    double* flat;
+    Matrix* flat;
+    bool to_flat;
+};
+
+// Copies links to or from consecutive sites of a host's array, which are the domain. There they include the phases.
+struct TransferLinks {
+    PhasedLinks links;
+    HostSites sites;
+    int first_site;
+    int directions[4], count; // the links that the array has on a site
+    char* flat;
+    std::int64_t site_bytes;
+    bool single, transposed;
     double* not_finite; // null when the array is written; otherwise raised on a NaN or infinity
 };
 

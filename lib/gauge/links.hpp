@@ -19,7 +19,7 @@ public:
     bool temporal_gauge() const { return t_count_ < field_.lattice().geometry.extent[3]; }
     // For fields of this precision and so many slices.
     LinkView view(Precision precision, int slices);
-    void store(double* host) const { field_.store(host, phases_); }
+    void store(void* host) const { field_.store(host, field_.lattice().host, phases_); }
 
 private:
     PhasedLinks source() const { return {field_.view(), phases_, field_.lattice().geometry}; }

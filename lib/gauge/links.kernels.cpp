@@ -12,20 +12,51 @@ QS_INLINE void copy_box(const CopyBox& a, const Team<double>& team) {
         p.x[mu] = a.corner[mu] + rest % a.extent[mu];
         rest /= a.extent[mu];
     }
-    double* flat = a.flat + std::int64_t(team.site) * a.count * 18;
-    for (int mu = a.first_mu; mu < a.first_mu + a.count; ++mu, flat += 18) {
+    Matrix* flat = a.flat + std::int64_t(team.site) * a.count;
+    for (int mu = a.first_mu; mu < a.first_mu + a.count; ++mu, ++flat) {
+        if (a.to_flat)
+            *flat = get(a.gauge.link[mu], p);
+        else
+            put(a.gauge.link[mu], p, *flat);
+    }
+}
+void execute(const CopyBox& a, const Launch& launch) { for_each<double, copy_box>(a, launch); }
+
+QS_INLINE Point host_point(const HostSites& sites, const Geometry& g, int number) {
+    const int parity = number >= sites.first[1] && number < sites.first[1] + g.sites ? 1 : 0;
+    if (sites.split) number = 2 * (number - sites.first[parity]);
+    Point p(0, 0, 0, 0);
+    QS_UNROLL
+    for (int mu = 0; mu < 4; ++mu) p.x[mu] = number / sites.stride[mu] % g.extent[mu];
+    return sites.split ? p.step(sites.fastest, (p.x[0] + p.x[1] + p.x[2] + p.x[3] + parity) & 1) : p;
+}
+
+template <class Host>
+QS_INLINE void transfer_links(const TransferLinks& a, const Team<double>& team) {
+    const Point p = host_point(a.sites, a.links.geometry, a.first_site + team.site);
+    for (int k = 0; k < a.count; ++k) {
+        const int mu = a.directions[k];
+        Host* flat = reinterpret_cast<Host*>(a.flat + team.site * a.site_bytes) + 18 * k;
+        const auto number = [&](int i, int part)
+                                QS_LAMBDA -> Host& { return flat[2 * (a.transposed ? i % 3 * 3 + i / 3 : i) + part]; };
         Matrix u;
         if (a.not_finite == nullptr) {
             u = get(a.links, mu, p);
-            for (int i = 0; i < 9; ++i) flat[2 * i] = u[i].re, flat[2 * i + 1] = u[i].im;
+            QS_UNROLL
+            for (int i = 0; i < 9; ++i) number(i, 0) = Host(u[i].re), number(i, 1) = Host(u[i].im);
         } else {
-            for (int i = 0; i < 9; ++i) u[i] = {flat[2 * i], flat[2 * i + 1]};
+            QS_UNROLL
+            for (int i = 0; i < 9; ++i) u[i] = {number(i, 0), number(i, 1)};
             if (0 * norm2(u) != 0) raise_to(a.not_finite, 1);
+            u.scale(Complex64{1, 0} / link_phase(a.links, mu, p));
             put(a.links.gauge.link[mu], p, u);
         }
     }
 }
-void execute(const CopyBox& a, const Launch& launch) { for_each<double, copy_box>(a, launch); }
+void execute(const TransferLinks& a, const Launch& launch) {
+    if (a.single) return for_each<double, transfer_links<float>>(a, launch);
+    for_each<double, transfer_links<double>>(a, launch);
+}
 
 QS_INLINE void fill_links(const FillLinks& a, const Point& p, const Team<double>&, int) {
     for (int mu = 0; mu < 4; ++mu) {
@@ -55,5 +86,6 @@ void execute(const Plaquette& a, const Launch& launch) { for_each_point<plaquett
 } // namespace qslash
 
 QS_EXPORT_KERNEL(qslash::CopyBox);
+QS_EXPORT_KERNEL(qslash::TransferLinks);
 QS_EXPORT_KERNEL(qslash::FillLinks);
 QS_EXPORT_KERNEL(qslash::Plaquette);

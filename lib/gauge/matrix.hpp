@@ -51,7 +51,7 @@ QS_INLINE void put(const MatrixView& field, const Point& p, const Matrix& u) {
     for (int i = 0; i < 9; ++i) element[i * element_step] = u[i];
 }
 
-QS_INLINE Matrix get(const PhasedLinks& links, int mu, const Point& p) {
+QS_INLINE Complex64 link_phase(const PhasedLinks& links, int mu, const Point& p) {
     const Geometry& g = links.geometry;
     const LinkPhases& phases = links.phases;
     const auto global = [&](int nu) { return (g.origin[nu] + p.x[nu] + g.global[nu]) % g.global[nu]; };
@@ -61,8 +61,12 @@ QS_INLINE Matrix get(const PhasedLinks& links, int mu, const Point& p) {
     if (phases.staggered && mu < 3 && ((p.x[3] + (mu > 0 ? p.x[0] : 0) + (mu > 1 ? p.x[1] : 0)) & 1) != 0)
         phase = -phase;
     if (phases.open && (global(3) == 0 || global(3) >= g.global[3] - (mu == 3 ? 2 : 1))) phase = {};
+    return phase;
+}
+
+QS_INLINE Matrix get(const PhasedLinks& links, int mu, const Point& p) {
     Matrix u = get(links.gauge.link[mu], p);
-    u.scale(phase);
+    u.scale(link_phase(links, mu, p));
     return u;
 }
 

@@ -6,7 +6,6 @@ namespace qslash {
 namespace {
 
 int site_count(const int (&extent)[4]) { return extent[0] * extent[1] * extent[2] * extent[3]; }
-std::size_t flat_bytes(const CopyBox& box) { return sizeof(Matrix) * box.count * site_count(box.extent); }
 
 } // namespace
 
@@ -26,61 +25,81 @@ MatrixField::MatrixField(Lattice& lattice, int halo_depth) : lattice_(&lattice) 
     }
 }
 
-CopyBox MatrixField::local_box() const {
-    const int* l = lattice_->geometry.extent;
-    return {{view_, {}, lattice_->geometry}, 0, 4, {}, {l[0], l[1], l[2], l[3]}, nullptr, nullptr};
-}
-
-void MatrixField::copy(CopyBox box, void* flat, double* not_finite) const {
-    box.flat = static_cast<double*>(flat);
-    box.not_finite = not_finite;
-    lattice_->backend.launch(box, {.sites = site_count(box.extent)}, {"copy links", 2.0 * double(flat_bytes(box))});
-}
-
-// Time slices travel one by one, so that a GPU needs little room for them.
-void MatrixField::load(const double* host) const {
+// The array travels in pieces the size of a time slice, so that a GPU needs little room for it.
+void MatrixField::transfer(const void* host, const HostLayout& layout, const LinkPhases& phases,
+                           double* not_finite) const {
     Backend& backend = lattice_->backend;
-    const Array<double> not_finite(backend, 1);
-    CopyBox box = local_box();
-    for (box.extent[3] = 1; box.corner[3] < lattice_->geometry.extent[3]; ++box.corner[3])
-        backend.read_host(host + box.corner[3] * flat_bytes(box) / sizeof(double), flat_bytes(box),
-                          [&](void* flat) { copy(box, flat, not_finite.data()); });
-    require(read_maxima(backend, not_finite)[0] == 0, "the links hold NaN or infinity");
+    const Geometry& g = lattice_->geometry;
+    const bool separate = layout.links.separate != 0;
+    const int count = separate ? 1 : 4, piece_sites = 2 * g.face(3);
+    const std::size_t used = 18 * count * real_bytes(layout), site_bytes = std::max(used, layout.links.site_bytes);
+    const std::size_t bytes = (piece_sites - 1) * site_bytes + used;
+    TransferLinks kernel{.links = {view_, phases, g},
+                         .sites = host_sites(g, layout, layout.links.order),
+                         .first_site = 0,
+                         .directions = {},
+                         .count = count,
+                         .flat = nullptr,
+                         .site_bytes = std::int64_t(site_bytes),
+                         .single = layout.precision == QSLASH_SINGLE,
+                         .transposed = layout.links.transposed != 0,
+                         .not_finite = not_finite};
+    for (int k = 0; k < 4; k += count) {
+        char* array = separate ? separate_array(host, k) : static_cast<char*>(const_cast<void*>(host));
+        require(!lattice_->comm.any(array == nullptr), "a pointer in an array of separate links is NULL");
+        std::copy_n(layout.links.directions + k, count, kernel.directions);
+        for (kernel.first_site = 0; kernel.first_site < 2 * g.sites; kernel.first_site += piece_sites) {
+            char* piece = array + kernel.first_site * site_bytes;
+            const auto convert = [&](void* flat) {
+                // What lies between the links must come back unchanged.
+                if (not_finite == nullptr && site_bytes > used && flat != piece) backend.upload(flat, piece, bytes);
+                kernel.flat = static_cast<char*>(flat);
+                backend.launch(kernel, {.sites = piece_sites},
+                               {"convert host links", double(piece_sites * (used + count * sizeof(Matrix)))});
+            };
+            if (not_finite != nullptr)
+                backend.read_host(piece, bytes, convert);
+            else
+                backend.write_host(piece, bytes, convert);
+        }
+    }
+}
+
+void MatrixField::load(const void* host, const HostLayout& layout, const LinkPhases& phases) const {
+    const Array<double> not_finite(lattice_->backend, 1);
+    transfer(host, layout, phases, not_finite.data());
+    require(read_maxima(lattice_->backend, not_finite)[0] == 0, "the links hold NaN or infinity");
     exchange();
 }
 
-void MatrixField::store(double* host, const LinkPhases& phases) const {
-    CopyBox box = local_box();
-    box.links.phases = phases;
-    for (box.extent[3] = 1; box.corner[3] < lattice_->geometry.extent[3]; ++box.corner[3])
-        lattice_->backend.write_host(host + box.corner[3] * flat_bytes(box) / sizeof(double), flat_bytes(box),
-                                     [&](void* flat) { copy(box, flat, nullptr); });
+void MatrixField::store(void* host, const HostLayout& layout, const LinkPhases& phases) const {
+    transfer(host, layout, phases, nullptr);
 }
 
 // Each direction's faces include the halos that are already filled, which carries the corners along.
 void MatrixField::exchange(int first_mu, int count) const {
     if (!lattice_->has_halos()) return;
     Exchange& ranks = lattice_->exchange;
-    const Array<double> unused(lattice_->backend, 1);
-    CopyBox box = local_box();
-    box.first_mu = first_mu;
-    box.count = count;
+    const int* l = lattice_->geometry.extent;
+    CopyBox box{view_, first_mu, count, {}, {l[0], l[1], l[2], l[3]}, nullptr, false};
     for (int mu = 0; mu < 4; ++mu) {
         const int depth = view_.link[0].halo[mu], length = box.extent[mu];
         if (depth == 0) continue;
         box.extent[mu] = depth;
-        const std::size_t bytes = flat_bytes(box);
-        const auto layers_from = [&](int x) {
-            box.corner[mu] = x;
-            return box;
+        const std::size_t bytes = sizeof(Matrix) * count * site_count(box.extent);
+        const auto copy_layers = [&](int from, char* flat, bool to_flat) {
+            box.corner[mu] = from;
+            box.flat = reinterpret_cast<Matrix*>(flat);
+            box.to_flat = to_flat;
+            lattice_->backend.launch(box, {.sites = site_count(box.extent)}, {"copy links", 2.0 * double(bytes)});
         };
         ranks.reserve(2 * bytes);
-        copy(layers_from(0), ranks.send(), nullptr);
-        copy(layers_from(length - depth), ranks.send() + bytes, nullptr);
+        copy_layers(0, ranks.send(), true);
+        copy_layers(length - depth, ranks.send() + bytes, true);
         ranks.begin({{mu, +1, 0, bytes}, {mu, -1, bytes, bytes}});
         ranks.end();
-        copy(layers_from(length), ranks.ghosts(), unused.data());
-        copy(layers_from(-depth), ranks.ghosts() + bytes, unused.data());
+        copy_layers(length, ranks.ghosts(), false);
+        copy_layers(-depth, ranks.ghosts() + bytes, false);
         box.extent[mu] = length + 2 * depth;
     }
 }

@@ -15,15 +15,14 @@ public:
     const GaugeView& view() const { return view_; }
     const MatrixView& operator[](int mu) const { return view_.link[mu]; }
 
-    // Host arrays are [site][mu][row][column]. Loading refuses NaN and infinity, and fills the halo.
-    void load(const double* host) const;
-    void store(double* host, const LinkPhases& phases = {}) const;
+    // The host's links are ours times the phases. Loading refuses NaN and infinity, and fills the halo.
+    void load(const void* host, const HostLayout& layout, const LinkPhases& phases = {}) const;
+    void store(void* host, const HostLayout& layout, const LinkPhases& phases = {}) const;
     // Fills the halo, corners included, of `count` of the four matrices.
     void exchange(int first_mu = 0, int count = 4) const;
 
 private:
-    CopyBox local_box() const;
-    void copy(CopyBox box, void* flat, double* not_finite) const;
+    void transfer(const void* host, const HostLayout& layout, const LinkPhases& phases, double* not_finite) const;
 
     Lattice* lattice_;
     Memory memory_;
