@@ -1,4 +1,4 @@
-project('qslash', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
+project('qslash', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>=0.63',
         default_options: ['buildtype=release', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'])
 
 # MPI's C++ bindings are obsolete, and would be one more library to link.
@@ -11,6 +11,8 @@ public_include = include_directories('include')
 
 subdir('lib')
 subdir('interfaces')
-subdir('utils')
-subdir('examples')
-subdir('tests')
+if not meson.is_subproject()
+  subdir('utils')
+  subdir('examples')
+  subdir('tests')
+endif

@@ -185,6 +185,8 @@ QSLASH_API qslash_status qslash_gauge_smear(qslash_gauge gauge, const qslash_pat
 QSLASH_API qslash_status qslash_gauge_project(qslash_gauge gauge);
 /* The mean of Re tr P / 3. */
 QSLASH_API qslash_status qslash_gauge_plaquette(qslash_gauge gauge, double* plaquette);
+/* The same over the planes without t, and over those with it. */
+QSLASH_API qslash_status qslash_gauge_plaquette_parts(qslash_gauge gauge, double* spatial, double* temporal);
 QSLASH_API void qslash_gauge_destroy(qslash_gauge* gauge);
 
 /* ---- Files ---- */
@@ -397,6 +399,13 @@ QSLASH_API qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int
 /* Deflates with eigenvectors that the host kept from that call; a count of 0 ends deflation. */
 QSLASH_API qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const void* vectors);
 QSLASH_API void qslash_solver_destroy(qslash_solver* solver);
+
+/* ---- For the Fortran module, whose communicators are integers ---- */
+
+QSLASH_API qslash_status qslash_context_create_fortran(MPI_Fint comm, const qslash_context_options* options,
+                                                       qslash_context* context);
+QSLASH_API qslash_status qslash_file_probe_fortran(MPI_Fint comm, const char* path, const int* lattice,
+                                                   qslash_file_info* info);
 
 #ifdef __cplusplus
 }

@@ -89,6 +89,11 @@ qslash_status qslash_gauge_plaquette(qslash_gauge gauge, double* result) {
     return guarded(gauge, {result}, [&] { *result = plaquette(gauge->gauge->field()); });
 }
 
+qslash_status qslash_gauge_plaquette_parts(qslash_gauge gauge, double* spatial, double* temporal) {
+    return guarded(gauge, {spatial, temporal},
+                   [&] { std::tie(*spatial, *temporal) = plaquette_parts(gauge->gauge->field()); });
+}
+
 void qslash_gauge_destroy(qslash_gauge* gauge) { destroy(gauge); }
 
 qslash_status qslash_file_probe(MPI_Comm comm, const char* path, const int* lattice, qslash_file_info* info) {

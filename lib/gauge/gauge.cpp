@@ -64,11 +64,18 @@ std::shared_ptr<Links> Gauge::links(const LinkPhases& phases) {
     return made;
 }
 
-double plaquette(const MatrixField& links) {
+std::pair<double, double> plaquette_parts(const MatrixField& links) {
     Lattice& lattice = links.lattice();
-    const Sums sums(lattice.backend, 1, 1);
+    const Sums sums(lattice.backend, 1, 2);
     launch_on_sites(lattice, Plaquette{links.view(), lattice.geometry, sums.view()}, "plaquette", 4, 12);
-    return sums.read()[0][0] / (18 * double(volume(lattice.grid.global)));
+    const auto totals = sums.read()[0];
+    const double terms = 9 * double(volume(lattice.grid.global));
+    return {totals[0] / terms, totals[1] / terms};
+}
+
+double plaquette(const MatrixField& links) {
+    const auto [spatial, temporal] = plaquette_parts(links);
+    return (spatial + temporal) / 2;
 }
 
 } // namespace qslash

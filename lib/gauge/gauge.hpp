@@ -31,7 +31,8 @@ private:
     std::vector<std::weak_ptr<Links>> links_;
 };
 
-// The mean of Re tr P / 3.
+// The mean of Re tr P / 3: over all planes, and over the spatial and the temporal ones.
 double plaquette(const MatrixField& links);
+std::pair<double, double> plaquette_parts(const MatrixField& links);
 
 } // namespace qslash

@@ -66,7 +66,7 @@ struct FillLinks {
     std::uint64_t seed;
 };
 
-// Sums Re tr of the six plaquettes of each site.
+// Sums Re tr of the three spatial plaquettes of each site, and of the three temporal ones.
 struct Plaquette {
     GaugeView gauge;
     Geometry geometry;

@@ -74,11 +74,13 @@ void execute(const FillLinks& a, const Launch& launch) { for_each_point<fill_lin
 
 QS_INLINE void plaquette(const Plaquette& a, const Point& p, const Team<double>& team, int) {
     const MatrixView* u = a.gauge.link;
-    double sum = 0;
+    double spatial = 0, temporal = 0;
     for (int mu = 0; mu < 4; ++mu)
         for (int nu = 0; nu < mu; ++nu)
-            sum += dot(get(u[nu], p) * get(u[mu], p.step(nu, 1)), get(u[mu], p) * get(u[nu], p.step(mu, 1))).re;
-    team.accumulate(a.sums, {}, 0, sum);
+            (mu < 3 ? spatial : temporal) +=
+                dot(get(u[nu], p) * get(u[mu], p.step(nu, 1)), get(u[mu], p) * get(u[nu], p.step(mu, 1))).re;
+    team.accumulate(a.sums, {}, 0, spatial);
+    team.accumulate(a.sums, {}, 1, temporal);
 }
 void execute(const Plaquette& a, const Launch& launch) { for_each_point<plaquette>(a, launch); }
 

@@ -1,9 +1,9 @@
-// The C API for C++ tests: handles that destroy themselves, and checks of statuses. All ranks get the same status, so
+// The C API for C++ tests: its handles, and checks of statuses. All ranks get the same status, so
 // every check here is safe on several ranks.
 #pragma once
 
 #include <gtest/gtest.h>
-#include <qslash.h>
+#include <qslash.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -13,33 +13,7 @@
 
 namespace test {
 
-// Converts to the C handle; out() is the argument for the call that creates one.
-template <class Raw, void (*destroy)(Raw*)>
-class Handle {
-public:
-    Handle() = default;
-    Handle(Handle&& other) noexcept : raw_(std::exchange(other.raw_, nullptr)) {}
-    Handle& operator=(Handle&& other) noexcept {
-        std::swap(raw_, other.raw_);
-        return *this;
-    }
-    ~Handle() { destroy(&raw_); }
-
-    operator Raw() const { return raw_; }
-    Raw* out() {
-        destroy(&raw_);
-        return &raw_;
-    }
-
-private:
-    Raw raw_ = nullptr;
-};
-
-using ContextHandle = Handle<qslash_context, qslash_context_destroy>;
-using GaugeHandle = Handle<qslash_gauge, qslash_gauge_destroy>;
-using OperatorHandle = Handle<qslash_operator, qslash_operator_destroy>;
-using FieldHandle = Handle<qslash_field, qslash_field_destroy>;
-using SolverHandle = Handle<qslash_solver, qslash_solver_destroy>;
+using qslash::ContextHandle, qslash::GaugeHandle, qslash::OperatorHandle, qslash::FieldHandle, qslash::SolverHandle;
 
 inline void require_success(qslash_status status, const char* call, const char* file, int line) {
     if (status == QSLASH_SUCCESS) return;
