@@ -74,6 +74,7 @@ foreach target : cpu_targets
 endforeach
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+cuda_runtime = declare_dependency()
 if nvcc.found()
   fs = import('fs')
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
@@ -90,9 +91,10 @@ if nvcc.found()
   compile_cuda = generator(nvcc, output: '@BASENAME@.cuda.o', depfile: '@BASENAME@.cuda.d',
                            arguments: nvcc_args + ['-x', 'cu', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
   lib_sources += [compile_cuda.process(kernel_sources), files('backend/cuda/cuda_backend.cpp')]
-  lib_args += ['-DQS_WITH_CUDA', '-DQS_LOWEST_CUDA_ARCH=@0@'.format(lowest_arch)]
+  lib_args += '-DQS_LOWEST_CUDA_ARCH=@0@'.format(lowest_arch)
   # The static runtime loads the driver only when asked, so the library also runs where there is none.
-  lib_dependencies += declare_dependency(
-    compile_args: toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include'],
+  cuda_runtime = declare_dependency(
+    compile_args: ['-DQS_WITH_CUDA'] + (toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include']),
     dependencies: meson.get_compiler('cpp').find_library('cudart_static', dirs: toolkit / 'lib64'))
+  lib_dependencies += cuda_runtime
 endif

@@ -17,10 +17,10 @@ suite = executable('qslash-tests',
   'dirac/derived_terms_test.cpp', 'dirac/known_answers_test.cpp', 'dirac/matrices_test.cpp',
   'dslash/storage_test.cpp',
   'gauge/gauge_test.cpp',
-  'interfaces/c_api_test.cpp',
+  'interfaces/c_api_test.cpp', 'interfaces/layout_test.cpp', 'interfaces/milc_test.cpp',
   'io/damaged_files_test.cpp', 'io/files_test.cpp',
   'solver/methods_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
-  link_with: reference, dependencies: [qslash_dep, fmt, gtest], override_options: ['optimization=1'])
+  link_with: reference, dependencies: [qslash_dep, milc_dep, cuda_runtime, fmt, gtest], override_options: ['optimization=1'])
 
 gauge_files = get_option('gauge_files') == '' ? '' : meson.project_source_root() / get_option('gauge_files')
 
@@ -37,5 +37,8 @@ foreach ranks : ['2', '4']
        env: several_ranks, is_parallel: false, timeout: 1200)
 endforeach
 test('example', solve_example, env: one_rank, is_parallel: false, timeout: 120)
+test('installation', find_program('interfaces/install_test.sh'),
+     args: [meson.project_build_root(), get_option('prefix'), get_option('libdir')],
+     env: one_rank, is_parallel: false, timeout: 300)
 test('command', find_program('command_test.sh'), args: [qslash_command, mpirun.full_path(), gauge_files],
      env: several_ranks, is_parallel: false, timeout: 600)
