@@ -2,6 +2,8 @@
 
 #include "field/blas.hpp"
 
+#include <cmath>
+
 namespace qslash {
 
 GramMap::GramMap(const System& system)
@@ -43,20 +45,27 @@ void History::remember(const Field& x) {
 void History::improve(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b) const {
     Lattice& lattice = x.lattice();
     const int stored = int(std::min<std::int64_t>(count_, length_));
-    // Images are made orthonormal, and the same steps are applied to the solutions, the newest first.
+    // The guess leaves the least error in the norm that CG minimises: its residual is orthogonal to the solutions if
+    // the matrix is positive, and to their images if not. Both are made orthonormal in that sense, the newest first.
     const Field basis(lattice, x.layout().with_columns(stored)), images(lattice, basis.layout());
-    const auto add = [&](const Field& out, const std::vector<Complex64>& weights, double factor) {
+    const Field& tests = is_positive(dirac.action(), matrix) ? basis : images;
+    const auto add = [&](const Field& out, const std::vector<Complex64>& weights, double factor, const Field& of) {
         const int n = int(weights.size());
-        if (n > 0) combine(out, {{Table(lattice, weights, n).times(factor), basis.columns(0, 1), n}}, {.keep = 1});
+        combine(out, {{Table(lattice, weights, n).times(factor), of.columns(0, 1), n}}, {.keep = 1});
     };
     int kept = 0;
     for (int age = 0; age < stored; ++age) {
         const Field v = basis.columns(kept, 1), image = images.columns(kept, 1);
+        const auto size = [&] { return std::sqrt(dots(tests.columns(kept, 1), image)[0].re); };
         copy(v, solutions_.columns(int((count_ - 1 - age) % length_), 1));
         apply(dirac, matrix, image, v);
-        const double before = norms(image)[0];
-        add(v, orthogonalise(image, images.columns(0, kept)), -1);
-        const double after = norms(image)[0];
+        const double before = size();
+        for (int pass = 0; pass < 2 && kept > 0; ++pass) {
+            const std::vector<Complex64> along = dots(tests.columns(0, kept), image);
+            add(v, along, -1, basis);
+            add(image, along, -1, images);
+        }
+        const double after = size();
         if (!(after > 1e-11 * before)) continue;
         scale(v, {1 / after});
         scale(image, {1 / after});
@@ -66,7 +75,7 @@ void History::improve(Dirac& dirac, const qslash_matrix& matrix, const Field& x,
     for (int k = 0; k < x.columns() && kept > 0; ++k) {
         apply(dirac, matrix, r, x.columns(k, 1));
         combine(r, {{1, b.columns(k, 1)}}, {.keep = -1});
-        add(x.columns(k, 1), dots(images.columns(0, kept), r), 1);
+        add(x.columns(k, 1), dots(tests.columns(0, kept), r), 1, basis);
     }
 }
 

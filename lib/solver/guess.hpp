@@ -37,7 +37,7 @@ public:
     explicit History(int length) : length_(length) {}
     bool empty() const { return count_ == 0; }
     void remember(const Field& x);
-    // Adds to each column of x the combination of earlier solutions that leaves the least residual.
+    // Adds to each column of x the combination of earlier solutions that comes closest.
     void improve(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b) const;
 
 private:
