@@ -143,7 +143,7 @@ public:
         return values;
     }
     // As a table with `width` entries for each column.
-    PerColumn<T> rows(int width = 1) const { return {data(), int(width * sizeof(T))}; }
+    PerColumn<T> rows(int width = 1) const { return {data(), unsigned(width * sizeof(T))}; }
 
 private:
     Backend* backend_;

@@ -30,20 +30,28 @@ QS_FN To bits_as(const From& from) {
     return to;
 }
 
-// A double as three signed limbs, for three consecutive bins of a sum.
+// A float or a double as signed limbs, for consecutive bins of a sum. The unit of bin 0 is 2^-1075.
+template <class T>
 struct Limbs {
-    QS_FN explicit Limbs(double value) {
-        constexpr int width = SumView::limb_bits;
-        constexpr std::uint64_t mask = (1 << width) - 1, one = std::uint64_t(1) << 52;
-        const auto bits = bits_as<std::uint64_t>(value);
-        const int exponent = int(bits >> 52) & 0x7ff, shift = exponent % width, sign = value < 0 ? -1 : 1;
-        const std::uint64_t mantissa = exponent == 0 ? 0 : (bits & (one - 1)) | one;
-        bin = exponent == 0x7ff ? SumView::not_finite - 2 : exponent / width;
+    static constexpr bool wide = sizeof(T) == 8;
+    static constexpr int count = wide ? 3 : 2;
+
+    QS_FN explicit Limbs(T value) {
+        using Bits = std::conditional_t<wide, std::uint64_t, unsigned>;
+        constexpr unsigned width = SumView::limb_bits, digits = wide ? 52 : 23, infinite = wide ? 0x7ff : 0xff;
+        constexpr Bits mask = (1 << width) - 1, one = Bits(1) << digits;
+        const auto bits = bits_as<Bits>(value);
+        const unsigned exponent = unsigned(bits >> digits) & infinite, place = exponent + (wide ? 0 : 925);
+        const unsigned shift = place % width;
+        const int sign = value < 0 ? -1 : 1;
+        const Bits mantissa = exponent == 0 ? 0 : (bits & (one - 1)) | one;
+        bin = exponent == infinite ? SumView::not_finite + 1 - count : int(place / width);
         limb[0] = sign * int((mantissa << shift) & mask);
-        limb[1] = sign * int((mantissa >> (width - shift)) & mask);
-        limb[2] = exponent == 0x7ff ? 1 : sign * int(mantissa >> (2 * width - shift));
+        QS_UNROLL
+        for (int i = 1; i < count; ++i) limb[i] = sign * int((mantissa >> (i * width - shift)) & mask);
+        if (exponent == infinite) limb[count - 1] = 1;
     }
-    int bin, limb[3];
+    int bin, limb[count];
 };
 
 // Empties one bin of every replica.

@@ -40,6 +40,10 @@ struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
         re = fused(-a.im, b.im, re);
         im = fused(a.im, b.re, im);
     }
+    template <class Factor>
+    QS_FN void scale(const Factor& a) {
+        *this = a * *this;
+    }
 };
 
 using Complex64 = Complex<double>;

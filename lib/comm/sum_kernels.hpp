@@ -2,6 +2,8 @@
 
 #include "backend/launch.hpp"
 
+#include <array>
+
 namespace qslash {
 
 // Moves the replicas of each bin into one. The domain's sites are the bins of a column.
@@ -9,10 +11,12 @@ struct FoldSums {
     SumView from, to;
 };
 
-// Empties the sums into totals[column][SumView::max_count].
+using Totals = std::array<double, SumView::max_count>;
+
+// Empties the sums into each column's totals.
 struct TotalSums {
     SumView sums;
-    double* totals;
+    Totals* totals;
 };
 
 } // namespace qslash

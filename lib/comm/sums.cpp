@@ -19,8 +19,7 @@ SumView Sums::combined() const {
 }
 
 std::vector<std::array<double, SumView::max_count>> Sums::read() const {
-    backend_.launch(TotalSums{combined(), reinterpret_cast<double*>(totals_.data())}, {.columns = columns_},
-                    {"total sums"});
+    backend_.launch(TotalSums{combined(), totals_.data()}, {.columns = columns_}, {"total sums"});
     return totals_.read();
 }
 

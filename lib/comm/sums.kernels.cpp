@@ -10,10 +10,10 @@ QS_INLINE void fold(const FoldSums& a, const Team<double>& team) {
 }
 void execute(const FoldSums& a, const Launch& launch) { for_each<double, fold>(a, launch); }
 
-QS_INLINE void keep_totals(const TotalSums& a, int column, const double* totals) {
-    for (int k = 0; k < SumView::max_count; ++k) a.totals[column * SumView::max_count + k] = totals[k];
+QS_INLINE void keep(const TotalSums&, Totals& kept, const double* totals) {
+    for (int k = 0; k < SumView::max_count; ++k) kept[k] = totals[k];
 }
-void execute(const TotalSums& a, const Launch& launch) { for_each_column<keep_totals>(a, a.sums, launch); }
+void execute(const TotalSums& a, const Launch& launch) { for_each_column<keep>(a, a.sums, a.totals, launch); }
 
 } // namespace QS_TARGET
 } // namespace qslash

@@ -84,6 +84,12 @@ Map::Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout
     if (normal && !chain_.last.is_identity()) half_way_prepared_ = Field(lattice, layout.on(chain.out));
 }
 
+Map Map::narrowed(int columns) const {
+    Map map = *this;
+    map.most_columns_ = columns;
+    return map;
+}
+
 Field Map::prepare(const Field& in, PerColumn<int> skip) const {
     if (!prepared_) return in;
     apply(chain_.first, prepared_, in.part(chain_.in), {.skip = skip});
@@ -93,11 +99,15 @@ Field Map::prepare(const Field& in, PerColumn<int> skip) const {
 // The chain, on a source that already has its first matrix.
 void Map::run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
               const Epilogue& epilogue, const Field& out2, const SiteMatrix& on_out2) const {
+    const auto launch = [&](DslashParam& p) {
+        p.columns = std::min(p.columns, most_columns_);
+        dslash(out.lattice(), p, epilogue.skip);
+    };
     for (const int parity : parities(chain.out)) {
         if (chain.middle) {
             DslashParam p = make_param(between_, 1 - parity, {});
             add_hop(p, chain, 1, *chain.middle, source);
-            dslash(out.lattice(), p, epilogue.skip);
+            launch(p);
         }
         DslashParam p = make_param(out, parity, epilogue);
         add_hop(p, chain, chain.factor, chain.last, chain.middle ? between_ : source);
@@ -109,7 +119,7 @@ void Map::run(const Chain& chain, const Field& out, const Field& source, const F
             p.out2 = out2.view(parity);
             p.on_out2 = on_out2.term(p.precision, parity);
         }
-        dslash(out.lattice(), p, epilogue.skip);
+        launch(p);
     }
 }
 

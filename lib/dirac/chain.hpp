@@ -4,6 +4,8 @@
 #include "dirac/site_matrix.hpp"
 #include "gauge/links.hpp"
 
+#include <limits>
+
 namespace qslash {
 
 // H. Real boundary signs and the anisotropy stay outside the links, which therefore compress.
@@ -45,6 +47,9 @@ class Map {
 public:
     Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout);
 
+    // The same map on the first columns alone.
+    Map narrowed(int columns) const;
+
     void operator()(const Field& out, const Field& in, const Epilogue& epilogue = {}) const;
     // For a chain whose diagonal acts on another field than its hop does.
     void operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const;
@@ -61,6 +66,7 @@ private:
 
     Chain chain_, adjoint_;
     bool normal_;
+    int most_columns_ = std::numeric_limits<int>::max();
     Field prepared_, between_, half_way_, half_way_prepared_;
 };
 

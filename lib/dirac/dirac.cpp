@@ -28,8 +28,10 @@ Hop plain_hop(Gauge& gauge, const Action& a) {
 }
 
 Hop improved_hop(const ImprovedLinks& links, const LinkPhases& fat, const LinkPhases& naik) {
-    return {std::make_shared<Links>(links.fat, fat, LinkForm::full),
+    Hop hop{std::make_shared<Links>(links.fat, fat, LinkForm::full),
             std::make_shared<Links>(links.naik, naik, LinkForm::u3)};
+    hop.far->accompany(hop.near->scale());
+    return hop;
 }
 
 } // namespace

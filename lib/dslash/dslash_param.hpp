@@ -31,6 +31,8 @@ struct SiteTerm {
     int first_start = 0;          // earlier steps have a start of 0
     bool reversed = false;        // upper spins go down the slices and lower spins up, instead of the other way
     View clover = {}, factor = {};
+
+    QS_FN bool is_identity() const { return !has_diagonal && slices == nullptr && !clover && !factor; }
 };
 
 // The terms of H that reach a given distance.

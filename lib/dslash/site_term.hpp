@@ -41,22 +41,28 @@ QS_CPU_CALL void add_clover(Vectors<12, Real, M>& sum, const View& clover, Vecto
 template <class T, class Real, int M>
 QS_CPU_CALL void mix_slices_with(Vectors<12, Real, M>& psi, const SiteTerm& term, const Team<Real, M>& team) {
     const int n = team.slices;
-    team.along_slices(psi, [&](int component, auto at) QS_LAMBDA {
-        const int chirality = component / 6;
-        const auto* steps = static_cast<const SliceStep<T>*>(term.slices) + chirality * n;
-        const bool down = (chirality == 1) != term.reversed;
-        const int first = down ? n - 1 : 0, direction = down ? -1 : 1;
-        Complex<Real> u{};
-        for (int i = term.first_start; i < n; ++i) u.add(splat<Real>(steps[i].start), at(first + i * direction));
-        for (int i = 0; i < n; ++i) {
-            const SliceStep<T> step = steps[i];
-            const Complex<Real> x = at(first + i * direction);
-            Complex<Real> y = splat<Real>(step.direct) * x, next = splat<Real>(step.feed) * x;
+    team.along_slices(psi, [&](int component, auto* first, int stride) QS_LAMBDA {
+        using Piece = std::remove_pointer_t<decltype(first)>;
+        const bool lower = component >= 6;
+        const auto* steps = static_cast<const SliceStep<T>*>(term.slices) + (lower ? n : 0);
+        if (lower != term.reversed) first += (n - 1) * stride, stride = -stride;
+        const auto walk = [&](int from, auto f) QS_LAMBDA {
+            const SliceStep<T>* step = steps + from;
+            Piece* piece = first + from * stride;
+            QS_UNROLL_4
+            for (int left = n - from; left > 0; --left, ++step, piece += stride) f(read_often(*step), *piece);
+        };
+        Piece u{};
+        walk(term.first_start, [&](const SliceStep<T>& step, Piece x) QS_LAMBDA { u.add(splat<Real>(step.start), x); });
+        walk(0, [&](const SliceStep<T>& step, Piece& x) QS_LAMBDA {
+            Piece y = x, next = y;
+            y.scale(splat<Real>(step.direct));
             y.add(splat<Real>(step.carried), u);
+            next.scale(splat<Real>(step.feed));
             next.add(splat<Real>(step.decay), u);
-            at(first + i * direction) = y;
+            x = y;
             u = next;
-        }
+        });
     });
 }
 
@@ -71,7 +77,6 @@ QS_INLINE void mix_slices(Vectors<12, Real, M>& psi, const SiteTerm& term, const
 // psi = term psi.
 template <Precision P, bool with_clover, bool with_slices, int N, class Real, int M>
 QS_INLINE void apply(const SiteTerm& term, Vectors<N, Real, M>& psi, const Team<Real, M>& team) {
-
     const auto diagonal = [&](int i) QS_LAMBDA {
         return Complex<Real>{splat<Real>(term.diagonal[i / 6][0]), splat<Real>(term.diagonal[i / 6][1])};
     };

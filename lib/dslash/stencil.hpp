@@ -7,44 +7,65 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-template <Precision P, int N, class Real, int M>
-QS_INLINE void epilogue(Vector<N, Real>& y, const DslashParam& p, const Team<Real, M>& team, const Member& m) {
-    const auto of = [&](const Coefficient& c) QS_LAMBDA { return Scalar<Real>(c.of(m.column).re); };
-    if (p.w || p.z) y.scale(splat<Real>(of(p.of_y)));
-    if (p.w && !p.keep_w.table) {
-        const auto w = load_scaled<P, N>(p.w, m, team.site);
-        y.add(of(p.of_w) * w.scale, w.v);
+// Returns a function that gives read(member). Read `early`, the values of all members and operands take one wait for
+// memory between them, at the price of registers.
+template <bool early, class Real, int M, class Read>
+QS_INLINE auto fetch(const Team<Real, M>& team, bool wanted, const Read& read) {
+    if constexpr (early && this_target == Target::cuda) {
+        typename Team<Real, M>::template Each<decltype(read(Member{}))> values;
+        if (wanted) team.each([&](const Member& m) QS_LAMBDA { values[m] = read(m); });
+        return [values](const Member& m) QS_LAMBDA { return values.values[m.index]; };
+    } else {
+        return read;
     }
-    // What is multiplied by 0 may be garbage.
-    if (p.z && (of(p.of_z) != 0 || p.sum_count > 1)) {
-        auto z = load_scaled<P, N>(p.z, m, team.site);
-        y.add(of(p.of_z) * z.scale, z.v);
-        if (p.keep_w.table) {
-            z.v.scale(z.scale);
-            if (of(p.keep_w) != 0) z.v.add(splat<Real>(of(p.keep_w)), load<P, N>(p.w, m, team.site));
-            y.add(splat<Real>(of(p.of_w)), z.v);
-            store<P>(p.w, m, team.site, z.v);
-        } else if (p.sum_count > 1) {
-            const Complex<Real> overlap = z.scale * dot(z.v, y);
-            team.accumulate(p.sums, m, 1, overlap.re);
-            team.accumulate(p.sums, m, 2, overlap.im);
-        }
-    }
-    if (p.out) store<P>(p.out, m, team.site, y);
-    if (p.sum_count > 0) team.accumulate(p.sums, m, 0, norm2(y));
+}
+
+template <Precision P, int N, bool early, class Real, int M>
+QS_INLINE auto fetch_field(const Team<Real, M>& team, bool wanted, const View& view) {
+    return fetch<early>(team, wanted, [&](const Member& m) QS_LAMBDA { return load_record<P, N>(view, m, team.site); });
+}
+
+template <class Real, int M>
+QS_INLINE auto fetch_coefficient(const Team<Real, M>& team, bool wanted, const Coefficient& c) {
+    return fetch<true>(team, wanted, [&](const Member& m) QS_LAMBDA { return c.real<Scalar<Real>>(m.column); });
 }
 
 // Everything after the hop.
 template <Precision P, bool clover, bool slices, int N, class Real, int M>
 QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team<Real, M>& team) {
     apply<P, clover, slices, N>(p.on_hop, y, team);
-    if (p.x) {
+    const bool plain_x = p.x && p.on_x.is_identity(), updates = p.z || p.w;
+    if (p.x && !plain_x) {
         Vectors<N, Real, M> x;
         team.each([&](const Member& m) QS_LAMBDA { x[m] = load<P, N>(p.x, m, team.site); });
         apply<P, clover, slices, N>(p.on_x, x, team);
         team.each([&](const Member& m) QS_LAMBDA { y[m].add(splat<Real>(1), x[m]); });
     }
-    team.each([&](const Member& m) QS_LAMBDA { epilogue<P>(y[m], p, team, m); });
+
+    constexpr bool small = P == Precision::half || N == 3;
+    const auto x = fetch_field<P, N, small>(team, plain_x, p.x), z = fetch_field<P, N, small>(team, bool(p.z), p.z);
+    const auto w = fetch_field<P, N, N == 3>(team, bool(p.w), p.w);
+    const auto of_y = fetch_coefficient(team, updates, p.of_y), of_z = fetch_coefficient(team, updates, p.of_z);
+    const auto of_w = fetch_coefficient(team, bool(p.w), p.of_w), keep_w = fetch_coefficient(team, bool(p.w), p.keep_w);
+    if (plain_x) team.each([&](const Member& m) QS_LAMBDA { x(m).add_to(y[m], 1); });
+    if (updates) team.each([&](const Member& m) QS_LAMBDA { y[m].scale(splat<Real>(of_y(m))); });
+    if (p.z) team.each([&](const Member& m) QS_LAMBDA { z(m).add_to(y[m], of_z(m)); });
+    if (p.w)
+        team.each([&](const Member& m) QS_LAMBDA {
+            if (!p.keep_w.table) return w(m).add_to(y[m], of_w(m));
+            Vector<N, Real> next = z(m).value();
+            w(m).add_to(next, keep_w(m));
+            y[m].add(splat<Real>(of_w(m)), next);
+            store<P>(p.w, m, team.site, next);
+        });
+    if (p.sum_count > 0) team.each([&](const Member& m) QS_LAMBDA { team.accumulate(p.sums, m, 0, norm2(y[m])); });
+    if (p.sum_count > 1)
+        team.each([&](const Member& m) QS_LAMBDA {
+            const Complex<Real> overlap = z(m).scale() * dot(z(m).unpack(), y[m]);
+            team.accumulate(p.sums, m, 1, overlap.re);
+            team.accumulate(p.sums, m, 2, overlap.im);
+        });
+    if (p.out) team.each([&](const Member& m) QS_LAMBDA { store<P>(p.out, m, team.site, y[m]); });
     if (p.out2) {
         apply<P, clover, slices, N>(p.on_out2, y, team);
         team.each([&](const Member& m) QS_LAMBDA { store<P>(p.out2, m, team.site, y[m]); });
@@ -102,7 +123,7 @@ void execute(const Stencil<P>& kernel, const Launch& launch) {
     else if (far == none) // naive staggered
         with_constant<none, u3, full>(near, [&]<LinkForm form>() { launch_stencil<P, 3, form, none>(p, launch); });
     else // fat and long links
-        with_constant<u3, full>(far, [&]<LinkForm form>() { launch_stencil<P, 3, full, form>(p, launch); });
+        with_constant<P == Precision::half ? LinkForm::coarse : u3, full>(far, [&]<LinkForm form>() { launch_stencil<P, 3, full, form>(p, launch); });
 }
 
 } // namespace QS_TARGET

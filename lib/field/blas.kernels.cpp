@@ -4,8 +4,8 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-template <int N, class Real>
-QS_INLINE void add_term(Vector<N, Real>& sum, const Complex64& c, const Scaled<N, Real>& term) {
+template <int N, class Real, class T>
+QS_INLINE void add_term(Vector<N, Real>& sum, const Complex<T>& c, const Scaled<N, Real>& term) {
     if (c.im == 0)
         sum.add(term.scale * Scalar<Real>(c.re), term.v);
     else
@@ -20,20 +20,40 @@ QS_INLINE Real indicator(const SiteRange& range, const Team<Real>& team) {
 
 template <Precision Out, Precision In, int N, bool two, class Real>
 QS_INLINE void combine(const Combine& a, const Team<Real>& team) {
+    // Terms are added in their own arithmetic, because converting each would take longer than reading it. A GPU reads
+    // several small ones at a time.
+    using TermReal = Like<ScalarOf<In>, Real>;
+    constexpr int at_once = this_target == Target::cuda ? std::max(1, 104 / record_bytes(In, N)) : 1;
     team.each([&](const Member& m) QS_LAMBDA {
-        Vector<N, Real> sum{}, second{};
+        Vector<N, TermReal> terms{}, second{};
         for (const auto& series : a.terms) {
             View view = series.first;
-            for (int k = 0; k < series.count; ++k, view.base += series.step) {
-                const Complex64 c = series.coefficient.of(m.column, k),
-                                c2 = two ? series.in_second.of(m.column, k) : Complex64{};
-                if (c == Complex64{} && c2 == Complex64{}) continue;
-                const auto term = load_scaled<In, N, Real>(view, m, team.site);
-                add_term(sum, c, term);
-                if constexpr (two) add_term(second, c2, term);
+            for (int first = 0; first < series.count; first += at_once) {
+                Complex<Scalar<TermReal>> c[at_once][2] = {};
+                Record<In, N, true, TermReal> records[at_once];
+                bool wanted[at_once];
+                QS_UNROLL
+                for (int k = 0; k < at_once; ++k, view.base += series.step) {
+                    if (first + k < series.count) {
+                        c[k][0] = splat<Scalar<TermReal>>(series.coefficient.of(m.column, first + k));
+                        if constexpr (two) c[k][1] = splat<Scalar<TermReal>>(series.in_second.of(m.column, first + k));
+                    }
+                    wanted[k] = c[k][0].re != 0 || c[k][0].im != 0 || c[k][1].re != 0 || c[k][1].im != 0;
+                    if (wanted[k]) records[k].read(view, m, team.site);
+                }
+                QS_UNROLL
+                for (int k = 0; k < at_once; ++k) {
+                    if (!wanted[k]) continue;
+                    const Scaled<N, TermReal> term{records[k].unpack(), records[k].scale()};
+                    add_term(terms, c[k][0], term);
+                    if constexpr (two) add_term(second, c[k][1], term);
+                }
             }
         }
         if constexpr (two) store<In>(a.second, m, team.site, second);
+        Vector<N, Real> sum;
+        QS_UNROLL
+        for (int i = 0; i < N; ++i) sum[i] = {convert<Scalar<Real>>(terms[i].re), convert<Scalar<Real>>(terms[i].im)};
         if (const Complex64 keep = a.keep.of(m.column); keep != Complex64{})
             add_term(sum, keep, load_scaled<Out, N, Real>(a.out.view, m, team.site));
         if (a.range.end != 0) sum.scale(indicator(a.range, team));

@@ -25,6 +25,13 @@ inline constexpr float half_bias = 257;
 // Links have no scale of their own. With this one, 1 has a code, and its product with the bias is exact.
 inline constexpr float link_scale = 1 + 0x1p-14F;
 
+// v times scale. Callers that multiply anyway fold the scale into their own factor.
+template <int N, class Real>
+struct Scaled {
+    Vector<N, Real> v;
+    Real scale;
+};
+
 // The words of a record.
 template <Precision P, int N, bool scaled, class Real>
 struct Record {
@@ -73,6 +80,18 @@ struct Record {
         else
             return splat<Real>(1);
     }
+    QS_INLINE Vector<N, Real> value() const {
+        Vector<N, Real> v = unpack();
+        if constexpr (half) v.scale(scale());
+        return v;
+    }
+    // sum += factor times the value, which may be garbage if the factor is 0.
+    QS_INLINE void add_to(Vector<N, Real>& sum, Scalar<Real> factor) const {
+        if constexpr (half && N == 3)
+            sum.add(factor == 0 ? Real{} : factor * scale(), unpack());
+        else if (factor != 0)
+            sum.add(factor * scale(), unpack());
+    }
 
     template <int M>
     QS_INLINE void set(const Vector<M, Real>& v) {
@@ -83,7 +102,7 @@ struct Record {
                 Real largest = splat<Real>(1e-30F);
                 QS_UNROLL
                 for (int i = 0; i < N; ++i) largest = larger(larger(magnitude(v[i].re), magnitude(v[i].im)), largest);
-                inverse = top / convert<float>(largest);
+                inverse = top * reciprocal(convert<float>(largest));
                 words[N] = bits_as<Like<Word, Real>>(convert<float>(largest) * (1 / top));
             }
             const auto code = [&](const Real& x) QS_LAMBDA {
@@ -99,13 +118,6 @@ struct Record {
             }
         }
     }
-};
-
-// v times scale. Callers that multiply anyway fold the scale into their own factor.
-template <int N, class Real>
-struct Scaled {
-    Vector<N, Real> v;
-    Real scale;
 };
 
 template <Precision P, int N, class Real = RealOf<P>, class Where>
@@ -124,9 +136,7 @@ QS_INLINE Scaled<N, Real> load_scaled(const View& view, const Member& m, const W
 
 template <Precision P, int N, class Real = RealOf<P>, class Where>
 QS_INLINE Vector<N, Real> load(const View& view, const Member& m, const Where& where) {
-    auto result = load_scaled<P, N, Real>(view, m, where);
-    if constexpr (P == Precision::half) result.v.scale(result.scale);
-    return result.v;
+    return load_record<P, N, Real>(view, m, where).value();
 }
 
 template <Precision P, int N, class Real>

@@ -61,13 +61,12 @@ QS_INLINE void pack(const PackLinks& a, const Team<double>& team) {
             u = get(a.links, mu, ghost < 0 ? Point(g, team.site, parity) : ghost_point(g, mu, reach, ghost, parity));
             u.scale(1 / a.scale);
         }
-        Record<P, int(form), false, double> record;
-        record.set(compress_link<form>(u));
-        record.write(a.out.view, m, team.site);
+        store_link<P, form>(a.out.view, m, team.site, u);
     });
 }
 
 void execute(const PackLinks& a, const Launch& launch) {
+    if (a.out.form == LinkForm::coarse) return for_each<double, pack<Precision::half, LinkForm::coarse>>(a, launch);
     with_precision(a.precision, [&]<Precision P>() {
         with_constant<LinkForm::su3, LinkForm::u3, LinkForm::full>(
             a.out.form, [&]<LinkForm form>() { for_each<double, pack<P, form>>(a, launch); });

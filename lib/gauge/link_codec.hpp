@@ -12,7 +12,7 @@ template <LinkForm form, class Real>
 QS_INLINE void expand_link(Vector<9, Real>& u) {
     if constexpr (form != LinkForm::full) {
         Vector<3, Real> last = third_row(u);
-        if constexpr (form == LinkForm::u3) last.scale(u[6]);
+        if constexpr (form != LinkForm::su3) last.scale(u[6]);
         QS_UNROLL
         for (int i = 0; i < 3; ++i) u[6 + i] = last[i];
     }
@@ -20,20 +20,59 @@ QS_INLINE void expand_link(Vector<9, Real>& u) {
 
 template <LinkForm form>
 QS_INLINE Matrix compress_link(Matrix u) {
-    if constexpr (form == LinkForm::u3) u[6] = dot(third_row(u), Vector<3, double>{{u[6], u[7], u[8]}});
+    if constexpr (form == LinkForm::u3 || form == LinkForm::coarse)
+        u[6] = dot(third_row(u), Vector<3, double>{{u[6], u[7], u[8]}});
     return u;
+}
+
+// Real i of a coarse link, which has three to a word. Put into the mantissa of the float 2^23, its code reads as itself
+// plus a bias.
+struct CoarseReal {
+    QS_FN constexpr explicit CoarseReal(int i)
+        : word(i / 3), shift(i % 3 * 11), bits(i % 3 == 2 ? 10 : 11), zero(1 << (bits - 1)),
+          unit((1 + 0x1p-8F) / float(zero)) {}
+    int word, shift, bits, zero;
+    float unit; // with this one, 1 has a code, and its product with the bias is exact
+};
+
+template <Precision P, LinkForm form>
+QS_INLINE void store_link(const View& view, const Member& m, int site, Matrix u) {
+    u = compress_link<form>(u);
+    Record<P, int(form), false, double> record{};
+    if constexpr (form == LinkForm::coarse) {
+        for (int i = 0; i < 14; ++i) {
+            const CoarseReal c(i);
+            record.words[c.word] |= unsigned((i % 2 == 0 ? u[i / 2].re : u[i / 2].im) / c.unit + c.zero + 0.5) << c.shift;
+        }
+    } else {
+        record.set(u);
+    }
+    record.write(view, m, site);
 }
 
 template <Precision P, LinkForm form, class Where>
 QS_INLINE Vector<9, RealOf<P>> load_link(const View& view, int parity, int mu, const Where& where) {
+    using Real = RealOf<P>;
     if constexpr (form == LinkForm::wide) {
         return load_link<Precision::single, LinkForm::full>(view, parity, mu, where);
     } else {
-        Record<P, int(form), false, RealOf<P>> record;
+        Record<P, int(form), false, Real> record;
         record.read(view, {parity, mu}, where);
-        Vector<9, RealOf<P>> u;
-        QS_UNROLL
-        for (int i = 0; i < int(form); ++i) u[i] = record.get(i);
+        Vector<9, Real> u;
+        if constexpr (form == LinkForm::coarse) {
+            const auto real = [&](int i) QS_LAMBDA {
+                const CoarseReal c(i);
+                const int place = c.shift == 11 ? 11 : 0; // the middle one is in the mantissa already
+                const auto code = (record.words[c.word] >> (c.shift - place)) & (((1U << c.bits) - 1) << place);
+                const float unit = c.unit / float(1 << place), bias = 0x1p23F + float(c.zero << place);
+                return fused(bits_as<Real>(code | 0x4b000000U), splat<Real>(unit), splat<Real>(-bias * unit));
+            };
+            QS_UNROLL
+            for (int i = 0; i < 7; ++i) u[i] = {real(2 * i), real(2 * i + 1)};
+        } else {
+            QS_UNROLL
+            for (int i = 0; i < int(form); ++i) u[i] = record.get(i);
+        }
         expand_link<form>(u);
         return u;
     }

@@ -7,9 +7,10 @@
 
 namespace qslash {
 
-// How a link is stored. The value is its count of complex numbers.
+// How a link is stored. The value is its size, in complex numbers of the field's precision.
 enum class LinkForm {
     none = 0,
+    coarse = 5, // for fields of half precision: the numbers of u3, in 10 or 11 bits each
     su3 = 6, // two rows
     u3 = 7,  // two rows and the determinant
     full = 9,

@@ -39,6 +39,11 @@ Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least)
     }
 }
 
+void Links::accompany(double scale) {
+    LinkForm& form = form_[int(Precision::half)];
+    form = form == LinkForm::u3 && 16 * scale_ < scale ? LinkForm::coarse : LinkForm::full;
+}
+
 LinkView Links::view(Precision precision, int slices) {
     // Many slices share each link, so its bytes matter less than unpacking it, and than what rounding it costs a
     // solver.

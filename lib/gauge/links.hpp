@@ -12,6 +12,9 @@ public:
     // No form smaller than `least` is used. The field's halo must be as deep as the links are long.
     Links(const MatrixField& field, const LinkPhases& phases, LinkForm least = LinkForm::su3);
 
+    // For links whose terms are added to those of links of this scale: the smaller they are, the fewer bits they need.
+    void accompany(double scale);
+
     const LinkPhases& phases() const { return phases_; }
     // The stored links times this are the true ones.
     double scale() const { return scale_; }

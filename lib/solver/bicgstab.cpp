@@ -17,25 +17,25 @@ public:
     }
 
     void round(const Field& x) override {
-        run_round([&] {
-            for (int k = 0; k < bicgstab_ring; k += 2) iterate(k);
+        run_round([&](int n) {
+            for (int k = 0; k < bicgstab_ring; k += 2) iterate(map_.narrowed(n), k);
             combine(x, {{each(columns[0].in_x[0]), group(ring_, 0), bicgstab_ring}}, {.keep = 1, .skip = resting()});
         });
     }
 
 private:
     // The ring holds p and s in turn, and t borrows the place of r.
-    void iterate(int k) const {
+    void iterate(const Map& map, int k) const {
         const Column& c = columns[0];
         const SumView sums = sums_.view();
         const Field p = group(ring_, k), s = group(ring_, k + 1),
                     old_p = group(ring_, (k + bicgstab_ring - 2) % bicgstab_ring);
         const Field& t = r_;
         combine(p, {{1, r_}, {each(c.direction[0]), old_p}, {each(c.direction[1]), v_}}, {.skip = paused()});
-        map_(v_, p, {.z = shadow_, .sums = sums, .sum_count = 3, .skip = paused()});
+        map(v_, p, {.z = shadow_, .sums = sums, .sum_count = 3, .skip = paused()});
         step(Phase::bicgstab_alpha, k);
         combine(s, {{1, r_}, {{each(c.alpha), -1}, v_}}, {.skip = paused()});
-        map_(t, s, {.z = s, .sums = sums, .sum_count = 3, .skip = paused()});
+        map(t, s, {.z = s, .sums = sums, .sum_count = 3, .skip = paused()});
         step(Phase::bicgstab_omega, k + 1);
         combine(r_, {{1, s}}, {.keep = {each(c.omega), -1}, .skip = paused(), .sums = sums, .partner = shadow_});
         step(Phase::bicgstab_beta, k + 1);

@@ -24,24 +24,24 @@ public:
     }
 
     void round(const Field& x) override {
-        run_round([&] { iterate(x, cg_ring, true); });
+        run_round([&](int n) { iterate(map_.narrowed(n), x, cg_ring, true); });
         if (followers_ == nullptr) return;
         followers_->advance(columns[0], r(0));
         if (columns[0].paused == 0) copy(r(0), r(cg_ring));
     }
 
 private:
-    void iterate(const Field& x, int count, bool keep_p) const {
+    void iterate(const Map& map, const Field& x, int count, bool keep_p) const {
         const Column& c = columns[0];
         const Coefficient beta = each(c.direction[0]);
         for (int k = 0; k < count; ++k) {
             const bool last = k == count - 1;
-            map_.first_half(r(k), beta, sums_.view(), paused());
+            map.first_half(r(k), beta, sums_.view(), paused());
             step(Phase::cg_alpha, k, last);
             if (last) // before the ring's first residual is overwritten
                 combine(x, {{each(c.in_x[0]), p(), 1 + count, each(c.in_p[0])}},
                         {.keep = 1, .skip = resting(), .second = keep_p ? p() : Field()});
-            map_.second_half(r(k + 1),
+            map.second_half(r(k + 1),
                              {.of_y = {each(c.alpha), -1},
                               .of_z = 1,
                               .z = r(k),
@@ -100,7 +100,7 @@ private:
         }
         state_.write(gaps);
         map_.prepare(r(0), skip);
-        iterate(x, std::ranges::max(taken, {}, &Taken::iterations).iterations, false);
+        iterate(map_.narrowed(width(gaps)), x, std::ranges::max(taken, {}, &Taken::iterations).iterations, false);
         gaps = state_.read();
         combine(r(0), {{pick(cg_ring, [&](int k) { return gaps[k].used; }), r(0), cg_ring - 1}, {1, iterated()}},
                 {.skip = skip, .sums = sums_.view()});

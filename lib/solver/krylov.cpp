@@ -46,9 +46,18 @@ std::vector<Krylov::Taken> Krylov::read_sums() const {
     return taken;
 }
 
-void Krylov::run_round(const std::function<void()>& iterations) {
-    if (++rounds_ == 2 && lattice_.can_record()) recording_ = lattice_.backend.record(iterations);
-    (recording_ ? recording_ : iterations)();
+// Each width is tuned on its own, so there are few.
+int Krylov::width(const std::vector<Column>& batch) {
+    int running = int(batch.size());
+    while (running > 1 && batch[running - 1].paused != 0) --running;
+    return std::min(int(batch.size()), running <= 2 ? running : (running + 3) / 4 * 4);
+}
+
+void Krylov::run_round(const std::function<void(int)>& iterations) {
+    const int n = width(columns);
+    Rounds& rounds = rounds_[n];
+    if (++rounds.count == 2 && lattice_.can_record()) rounds.recording = lattice_.backend.record([&] { iterations(n); });
+    rounds.recording ? rounds.recording() : iterations(n);
     std::ranges::copy(state_.read(), columns.begin());
 }
 

@@ -45,8 +45,10 @@ protected:
     // The norms and overlaps that a linear combination has summed.
     std::vector<Taken> read_sums() const;
 
-    // Queues `iterations`, as a recording once they have run once and so are tuned, and reads the columns back.
-    void run_round(const std::function<void()>& iterations);
+    // A number of columns that includes all that are running. Stencils on fewer columns are faster than skipping some.
+    static int width(const std::vector<Column>& batch);
+    // Queues iterations(width), as a recording once they have run once and so are tuned, and reads the columns back.
+    void run_round(const std::function<void(int)>& iterations);
     void step(Phase phase, int slot, bool ends_round = false) const;
     // Weights that pick one group of a ring for each column; none if the place is negative.
     Table pick(int ring_size, const std::function<int(int column)>& place) const;
@@ -69,8 +71,12 @@ protected:
     Sums sums_;
 
 private:
-    int period_, rounds_ = 0;
-    std::function<void()> recording_;
+    struct Rounds {
+        int count = 0;
+        std::function<void()> recording;
+    };
+    int period_;
+    std::map<int, Rounds> rounds_; // by width
 };
 
 class ShiftFollowers;

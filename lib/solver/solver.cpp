@@ -4,6 +4,7 @@
 #include "solver/shifts.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace qslash {
 namespace {
@@ -153,30 +154,38 @@ std::vector<qslash_result> Solver::solve_batch(const Columns& columns, int first
 
 // All shifts first share one CG, which takes them as far as its precision can. Each is then refined on its own, and
 // these go as a batch.
-std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_b, std::span<const double> shifts,
+std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_b, std::span<const double> given_shifts,
                                                  const double* tolerances) {
     require(is_positive(dirac_.action(), options_.matrix), "multi-shift CG needs a normal matrix, or the staggered S");
     Strategy plan = strategy();
     require(plan.method == QSLASH_CG, "a multi-shift solve needs the method CG, and no preconditioner");
     Lattice& lattice = dirac_.lattice();
-    const int count = int(shifts.size());
+    const int count = int(given_shifts.size());
     const Field b(lattice, layout()), x(lattice, layout().with_columns(count));
     b.load(host_b);
     const double factor = normalise(b)[0];
 
-    std::vector<Goal> goals(count, goal(factor));
+    std::vector<Goal> given_goals(count, goal(factor));
     for (int k = 0; k < count; ++k) {
-        require(is_tolerance(shifts[k]), "shift {} is {}; it must be finite and not negative", k, shifts[k]);
-        if (tolerances != nullptr) goals[k].relative = tolerances[k];
-        require(is_tolerance(goals[k].relative), "the tolerance of shift {} must be finite and not negative", k);
+        require(is_tolerance(given_shifts[k]), "shift {} is {}; it must be finite and not negative", k, given_shifts[k]);
+        if (tolerances != nullptr) given_goals[k].relative = tolerances[k];
+        require(is_tolerance(given_goals[k].relative), "the tolerance of shift {} must be finite and not negative", k);
     }
-    if (std::ranges::none_of(goals, has_tolerance)) goals.assign(count, goal(factor));
-    int lead = int(std::ranges::find_if(goals, has_tolerance) - goals.begin());
+    if (std::ranges::none_of(given_goals, has_tolerance)) given_goals.assign(count, goal(factor));
+    int lead = int(std::ranges::find_if(given_goals, has_tolerance) - given_goals.begin());
     for (int k = lead; k < count; ++k)
-        if (has_tolerance(goals[k]) && shifts[k] < shifts[lead]) lead = k;
+        if (has_tolerance(given_goals[k]) && given_shifts[k] < given_shifts[lead]) lead = k;
 
-    for (Goal& g : goals)
-        if (!has_tolerance(g)) g = goals[lead];
+    for (Goal& g : given_goals)
+        if (!has_tolerance(g)) g = given_goals[lead];
+
+    // The largest shifts finish first, and so go last in the batch.
+    std::vector<int> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int k) { return given_shifts[k]; });
+    std::vector<double> shifts;
+    std::vector<Goal> goals;
+    for (const int k : order) shifts.push_back(given_shifts[k]), goals.push_back(given_goals[k]);
 
     const std::vector<int> shared = solve_together(dirac_, options_.matrix, x, b, shifts, goals, plan);
     for (int k = 0; k < count; ++k) goals[k].iterations -= shared[k];
@@ -192,8 +201,12 @@ std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_
     });
 
     restore_scale(x, results, std::vector(count, factor));
-    x.store(host_x);
-    return results;
+    std::vector<qslash_result> in_given_order(count);
+    for (int k = 0; k < count; ++k) {
+        x.columns(k, 1).store(static_cast<char*>(host_x) + order[k] * x.host_bytes());
+        in_given_order[order[k]] = results[k];
+    }
+    return in_given_order;
 }
 
 System Solver::eigensystem() const {

@@ -20,8 +20,7 @@ QS_INLINE void weigh_ring(Column& c) {
     c.in_p[0].re = in_p;
 }
 
-QS_INLINE void step(const Step& a, int column, const double* sum) {
-    Column& c = a.columns[column];
+QS_INLINE void step(const Step& a, Column& c, const double* sum) {
     // Takes the next place in the ring, unless the recurrence has broken down.
     const auto advance = [&](const Complex64& weight) QS_LAMBDA {
         c.paused = c.broken = !is_finite(weight);
@@ -51,7 +50,7 @@ QS_INLINE void step(const Step& a, int column, const double* sum) {
     if (a.phase == Phase::cg_alpha && a.ends_round) weigh_ring(c);
 }
 
-void execute(const Step& a, const Launch& launch) { for_each_column<step>(a, a.sums, launch); }
+void execute(const Step& a, const Launch& launch) { for_each_column<step>(a, a.sums, a.columns, launch); }
 
 } // namespace QS_TARGET
 } // namespace qslash

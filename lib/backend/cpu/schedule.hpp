@@ -36,12 +36,11 @@ struct Team {
         for (int i = 0; i < size; ++i) f(members[i]);
     }
 
-    // Calls f(component, at) for each component of each column, where at(slice) refers to that number in v.
+    // Calls f(component, pointer to slice 0, stride of slices) for each component of each column.
     template <int N, class F>
     QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
         for (int first = 0; first < size; first += slices)
-            for (int component = 0; component < N; ++component)
-                f(component, [&](int slice) QS_LAMBDA -> Complex<Real>& { return v.values[first + slice][component]; });
+            for (int component = 0; component < N; ++component) f(component, &v.values[first][component], N);
     }
 
     // A vector always holds the same sites, so its lanes may be added in floating point.
@@ -56,7 +55,7 @@ struct Team {
         }
         const Limbs limbs(total);
         std::int64_t* bins = sums.of(m.column, k, omp_get_thread_num()) + limbs.bin;
-        for (int i = 0; i < 3; ++i) bins[i] += limbs.limb[i];
+        for (int i = 0; i < limbs.count; ++i) bins[i] += limbs.limb[i];
     }
 
 private:
@@ -121,14 +120,14 @@ void for_each(const Args& args, const Launch& launch) {
     }
 }
 
-// Empties each column's sums, and calls body(args, column, totals).
-template <auto body, class Args>
-void for_each_column(const Args& args, const SumView& sums, const Launch& launch) {
+// Empties each column's sums, and calls body(args, states[column], totals).
+template <auto body, class Args, class State>
+void for_each_column(const Args& args, const SumView& sums, State* states, const Launch& launch) {
     for (int column = 0; column < launch.domain.columns; ++column) {
         double totals[SumView::max_count] = {};
         for (int k = 0; k < sums.count; ++k)
             for (int bin = 0; bin < SumView::bins; ++bin) totals[k] += bin_value(take_bin(sums, column, k, bin), bin);
-        body(args, column, totals);
+        body(args, states[column], totals);
     }
 }
 

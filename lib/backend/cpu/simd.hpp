@@ -104,6 +104,16 @@ QS_INLINE V magnitude(const V& v) {
     return bits_as<V>(bits_as<Like<Bits, V>>(v) & (~Bits{} >> 1));
 }
 
+template <class V>
+QS_INLINE V reciprocal(const V& v) {
+    return 1 / v;
+}
+
+template <class T>
+QS_INLINE const T& read_often(const T& entry) {
+    return entry;
+}
+
 template <class Index>
 QS_INLINE Index divide(const Index& n, const Divisor& d) {
     return convert<int>((convert<double>(n) + 0.5) * d.inverse);

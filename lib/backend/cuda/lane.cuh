@@ -34,6 +34,11 @@ template <class V>
 QS_INLINE V magnitude(V v) {
     return fabs(v);
 }
+// Good to the last place but one.
+QS_INLINE float reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
 QS_INLINE int divide(int n, const Divisor& d) { return (__umulhi(n, d.multiplier) + n) >> d.shift; }
 
 // The low or high 16 bits of a word under the high 16 bits of `top`, and the reverse.
@@ -50,6 +55,18 @@ template <bool high>
 QS_INLINE unsigned add_half(unsigned sum, int weight, unsigned word) {
     asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(word), "r"((weight & 0xff) << (high ? 8 : 0)));
     return sum;
+}
+
+// Reads a small table that never changes, and keeps it in cache while fields stream past.
+template <class T>
+QS_INLINE T read_often(const T& entry) {
+    uint4 chunks[sizeof(T) / 16];
+    QS_UNROLL
+    for (int i = 0; i < sizeof(T) / 16; ++i)
+        asm("ld.global.nc.L1::evict_last.v4.u32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(chunks[i].x), "=r"(chunks[i].y), "=r"(chunks[i].z), "=r"(chunks[i].w)
+            : "l"(reinterpret_cast<const uint4*>(&entry) + i));
+    return bits_as<T>(chunks);
 }
 
 // Calls move(chunk in memory, its offset in the record) for each chunk of a site's record.

@@ -10,8 +10,8 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-// Complex numbers between the rows of shared memory. The offset keeps two groups of 8 lanes in different banks.
-QS_FN int shared_row(int threads) { return (threads + 15) / 16 * 16 + 8; }
+// Pieces of 16 bytes between the rows of shared memory. The offset keeps two groups of 4 lanes in different banks.
+QS_FN int shared_row(int threads) { return (threads + 7) / 8 * 8 + 4; }
 
 template <class Real, int per_thread = 1>
 struct Team {
@@ -35,45 +35,55 @@ struct Team {
         for (int i = 0; i < per_thread; ++i) f(Member{members[i].column, members[i].slice, i, members[i].idle});
     }
 
-    // Calls f(component, at) for each component of each column, where at(slice) refers to that number in v. The
-    // threads of a site's slices share out the components. Barriers do not wait for threads that have returned.
+    // Cuts v into pieces, and calls f(first component, pointer to slice 0, stride of slices) for each piece of each
+    // column. The threads of a site's slices share out the pieces. Barriers do not wait for threads that have returned.
     template <int N, class F>
     QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
+        constexpr int width = 8 / sizeof(Real);
+        struct alignas(16) Piece : Vector<width, Real> {};
         extern __shared__ uint4 shared[];
         const int row = shared_row(per_thread * blockDim.x * blockDim.y * blockDim.z), step = blockDim.x;
         const int slice = members[0].slice;
-        auto* mine = reinterpret_cast<Complex<Real>*>(shared) + threadIdx.x +
+        auto* mine = reinterpret_cast<Piece*>(shared) + threadIdx.x +
                      per_thread * step * (threadIdx.y + blockDim.y * threadIdx.z);
         each([&](const Member& m) {
             QS_UNROLL
-            for (int component = 0; component < N; ++component)
-                mine[component * row + m.index * step] = v[m][component];
+            for (int i = 0; i < N / width; ++i) {
+                Piece piece;
+                QS_UNROLL
+                for (int k = 0; k < width; ++k) piece[k] = v[m][width * i + k];
+                mine[i * row + m.index * step] = piece;
+            }
         });
         __syncthreads();
-        for (int component = unsigned(slice) / per_thread; component < N; component += unsigned(slices) / per_thread) {
-            Complex<Real>* first = mine + component * row - slice * step;
-            f(component, [=](int s) -> Complex<Real>& { return first[s * step]; });
-        }
+#pragma unroll 1
+        for (int i = unsigned(slice) / per_thread; i < N / width; i += unsigned(slices) / per_thread)
+            f(width * i, mine + i * row - slice * step, step);
         __syncthreads();
         each([&](const Member& m) {
             QS_UNROLL
-            for (int component = 0; component < N; ++component)
-                v[m][component] = mine[component * row + m.index * step];
+            for (int i = 0; i < N / width; ++i) {
+                const Piece piece = mine[i * row + m.index * step];
+                QS_UNROLL
+                for (int k = 0; k < width; ++k) v[m][width * i + k] = piece[k];
+            }
         });
     }
 
     // Lanes whose terms go to the same bins add their limbs first.
     QS_INLINE void accumulate(const SumView& sums, const Member& m, int k, Real term) const {
-        const Limbs limbs(m.idle ? 0 : term);
-        const unsigned peers = __match_any_sync(__activemask(), m.column * SumView::bins + limbs.bin);
-        unsigned lane;
-        asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-        const int replica = (site / 32) & (sums.replicas - 1);
-        auto* bins = reinterpret_cast<unsigned long long*>(sums.of(m.column, k, replica) + limbs.bin);
-        QS_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const std::int64_t total = __reduce_add_sync(peers, limbs.limb[i]);
-            if (lane == 31 - __clz(peers) && total != 0) atomicAdd(bins + i, total);
+        const Limbs limbs(term);
+        const unsigned warp = __activemask();
+        unsigned lanes_below;
+        asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes_below));
+        auto* bins = reinterpret_cast<unsigned long long*>(sums.of(0, k, (site / 32) & (sums.replicas - 1)));
+        int place = m.idle || term == 0 ? -1 : m.column * sums.count * sums.replicas * SumView::bins + limbs.bin;
+        for (int next; (next = __reduce_max_sync(warp, place)) >= 0; place = place == next ? -1 : place) {
+            QS_UNROLL
+            for (int i = 0; i < limbs.count; ++i) {
+                const std::int64_t total = __reduce_add_sync(warp, place == next ? limbs.limb[i] : 0);
+                if ((warp & lanes_below) == 0) atomicAdd(bins + next + i, total);
+            }
         }
     }
 };
@@ -184,30 +194,45 @@ void for_each(const Args& args, const Launch& launch) {
                  std::max(exchanged, 1024 * shape.shared_kb), launch, args, tiling);
 }
 
-// A block for each column, and in it a thread for each bin of each sum.
-template <auto body, class Args>
-__global__ void column_kernel(const __grid_constant__ Args args, const SumView sums) {
+// A block for each column, and in it a thread for each bin of each sum. One thread runs the body, on a copy of the
+// state in shared memory, where it need not wait for each number in turn.
+template <auto body, class Args, class State>
+__global__ void column_kernel(const __grid_constant__ Args args, const SumView sums, State* states) {
     static_assert(SumView::bins == 3 * 32);
+    constexpr int words = sizeof(State) / 8, each = (words + SumView::bins - 1) / SumView::bins;
     __shared__ double of_warp[SumView::max_count][3];
+    __shared__ alignas(State) std::uint64_t copy[words];
     const int column = blockIdx.x, k = threadIdx.y, bin = threadIdx.x;
+    auto* state = reinterpret_cast<std::uint64_t*>(states + column);
+    const auto for_each_word = [&](auto f) {
+        QS_UNROLL
+        for (int i = 0; i < each; ++i)
+            if (k == 0 && bin + i * SumView::bins < words) f(i, bin + i * SumView::bins);
+    };
     await_previous_kernel();
+    std::uint64_t mine[each];
+    for_each_word([&](int i, int word) { mine[i] = state[word]; });
     double value = bin_value(take_bin(sums, column, k, bin), bin);
     for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
     if (bin % 32 == 0) of_warp[k][bin / 32] = value;
+    for_each_word([&](int i, int word) { copy[word] = mine[i]; });
     __syncthreads();
-    if (bin != 0 || k != 0) return;
-    double totals[SumView::max_count];
-    QS_UNROLL
-    for (int i = 0; i < SumView::max_count; ++i)
-        totals[i] = i < sums.count ? of_warp[i][0] + of_warp[i][1] + of_warp[i][2] : 0;
-    body(args, column, totals);
+    if (bin == 0 && k == 0) {
+        double totals[SumView::max_count];
+        QS_UNROLL
+        for (int i = 0; i < SumView::max_count; ++i)
+            totals[i] = i < sums.count ? of_warp[i][0] + of_warp[i][1] + of_warp[i][2] : 0;
+        body(args, *reinterpret_cast<State*>(copy), totals);
+    }
+    __syncthreads();
+    for_each_word([&](int, int word) { state[word] = copy[word]; });
 }
 
-// Empties each column's sums, and calls body(args, column, totals).
-template <auto body, class Args>
-void for_each_column(const Args& args, const SumView& sums, const Launch& launch) {
-    start_kernel(column_kernel<body, Args>, launch.domain.columns, dim3(SumView::bins, sums.count), 0, launch, args,
-                 sums);
+// Empties each column's sums, and calls body(args, states[column], totals).
+template <auto body, class Args, class State>
+void for_each_column(const Args& args, const SumView& sums, State* states, const Launch& launch) {
+    start_kernel(column_kernel<body, Args, State>, launch.domain.columns, dim3(SumView::bins, sums.count), 0, launch,
+                 args, sums, states);
 }
 
 } // namespace QS_TARGET
