@@ -15,6 +15,7 @@ kernel_sources = files(
   'gauge/heatbath.kernels.cpp',
   'gauge/links.kernels.cpp',
   'gauge/smear.kernels.cpp',
+  'gauge/temporal_gauge.kernels.cpp',
   'solver/steps.kernels.cpp',
 )
 
@@ -43,6 +44,7 @@ lib_sources = io_sources + files(
   'gauge/links.cpp',
   'gauge/matrix_field.cpp',
   'gauge/smear.cpp',
+  'gauge/temporal_gauge.cpp',
   'solver/bicgstab.cpp',
   'solver/cg.cpp',
   'solver/eigensolver.cpp',

@@ -31,7 +31,7 @@ struct PerColumn {
 
     QS_FN explicit operator bool() const { return first != nullptr; }
     QS_FN const T* of(int column) const {
-        return reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + std::size_t(unsigned(column)) * stride);
+        return reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + unsigned(column) * stride);
     }
 };
 
@@ -42,10 +42,6 @@ struct Coefficient {
 
     QS_FN Complex64 of(int column, int k = 0) const {
         return table ? value * table.of(column)[k] : Complex64{value, 0};
-    }
-    template <class T>
-    QS_FN T real(int column) const {
-        return T(value * (table ? table.of(column)->re : 1));
     }
 
     double value;

@@ -46,7 +46,7 @@ void add_hop(DslashParam& p, const Chain& chain, double factor, const SiteMatrix
     p.sign = chain.hop_adjoint ? -1 : 1;
     p.depth = hop.far ? 3 : 1;
     p.near = make_legs(p, hop, *hop.near, factor);
-    if (hop.far) p.far = make_legs(p, hop, *hop.far, factor);
+    if (hop.far) p.far = make_legs(p, hop, *hop.far, 1 / hop.near->scale());
     p.on_hop = after.term(p.precision, p.parity);
 }
 
@@ -65,6 +65,18 @@ Chain simplified(Chain chain) {
 Chain Chain::adjoint() const {
     const auto of = [](const std::optional<SiteMatrix>& m) { return m ? std::optional(m->adjoint()) : std::nullopt; };
     return {hop, !hop_adjoint, out, in, of(diagonal), factor, first.adjoint(), of(middle), last.adjoint()};
+}
+
+Chain Chain::in_gauge(TemporalGauge& gauge) const {
+    Chain chain = *this;
+    chain.hop.near = gauge.links();
+    for (SiteMatrix* matrix :
+         {&chain.first, &chain.last, middle ? &*chain.middle : nullptr, diagonal ? &*chain.diagonal : nullptr}) {
+        if (matrix == nullptr) continue;
+        matrix->clover = gauge.clover(matrix->clover);
+        matrix->factor = gauge.clover(matrix->factor);
+    }
+    return chain;
 }
 
 void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Epilogue& epilogue) {

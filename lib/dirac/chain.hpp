@@ -2,13 +2,13 @@
 #pragma once
 
 #include "dirac/site_matrix.hpp"
-#include "gauge/links.hpp"
+#include "gauge/temporal_gauge.hpp"
 
 #include <limits>
 
 namespace qslash {
 
-// H. Real boundary signs and the anisotropy stay outside the links, which therefore compress.
+// H. Real boundary signs and the anisotropy stay outside Wilson links, which therefore compress.
 struct Hop {
     std::shared_ptr<Links> near, far = {};
     std::array<double, 4> weight = {1, 1, 1, 1}, boundary_sign = {1, 1, 1, 1};
@@ -26,6 +26,7 @@ struct Chain {
     SiteMatrix first = {};
 
     Chain adjoint() const;
+    Chain in_gauge(TemporalGauge& gauge) const;
 };
 
 // What becomes of y, the product: out = of_y y + of_z z + of_w w, if there is a z or a w.

@@ -22,7 +22,8 @@ Hop plain_hop(Gauge& gauge, const Action& a) {
     LinkPhases phases = all_phases(a);
     Hop hop{nullptr, nullptr, {1 / a.xi, 1 / a.xi, 1 / a.xi, 1}};
     for (int mu = 0; mu < 4; ++mu)
-        if (phases.boundary[mu].im == 0) hop.boundary_sign[mu] = std::exchange(phases.boundary[mu].re, 1);
+        if (phases.boundary[mu].im == 0 && !phases.staggered)
+            hop.boundary_sign[mu] = std::exchange(phases.boundary[mu].re, 1);
     hop.near = gauge.links(phases);
     return hop;
 }

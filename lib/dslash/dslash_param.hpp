@@ -42,6 +42,7 @@ struct Legs {
     // For each [mu][forward, backward]: the last coordinate from which a leg stays inside the local lattice, and what
     // it adds to the lexicographic site number when it stays and when it leaves.
     int last_inside[4][2], jump[4][2][2];
+    // Staggered legs all have weight[0], and that of the far ones is relative to that of the near ones.
     Number weight[4], edge_weight[4][2];
 
     void set_reach(const Geometry& g, int mu, int n) {

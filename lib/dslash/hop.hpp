@@ -9,21 +9,6 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-// U, or its adjoint, times each spin's colour vector.
-template <bool adjoint, int N, class Real>
-QS_INLINE Vector<N, Real> transport(const Vector<9, Real>& u, const Vector<N, Real>& v) {
-    Vector<N, Real> result;
-    QS_UNROLL
-    for (int i = 0; i < N; ++i) {
-        const int colour = i % 3, spin = i - colour;
-        const auto entry = [&](int k) QS_LAMBDA { return adjoint ? conj(u[3 * k + colour]) : u[3 * colour + k]; };
-        result[i] = entry(0) * v[spin];
-        result[i].add(entry(1), v[spin + 1]);
-        result[i].add(entry(2), v[spin + 2]);
-    }
-    return result;
-}
-
 // Where a leg finds its neighbour and its link.
 template <class Index>
 struct Step {
@@ -53,7 +38,18 @@ QS_INLINE Step<Index> take_step(const DslashParam& p, const Legs& legs, const Si
     return step;
 }
 
-// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team.
+// sum += U chi, or sum -= U^dagger chi.
+template <bool forward, class Real>
+QS_INLINE void add_staggered(Vector<3, Real>& sum, const Vector<9, Real>& u, const Vector<3, Real>& chi) {
+    QS_UNROLL
+    for (int k = 0; k < 3; ++k) {
+        QS_UNROLL
+        for (int i = 0; i < 3; ++i) sum[i].add(forward ? u[3 * i + k] : -conj(u[3 * k + i]), chi[k]);
+    }
+}
+
+// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team. A link of no
+// form is the identity. Staggered legs leave their weight to the caller.
 template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, class Sum, class Real, int M,
           class Index>
 QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
@@ -62,11 +58,18 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
     const Real sign = leg_sign<Real>(p.sign, forward);
     const Real weight =
         select(step.leaves, splat<Real>(legs.edge_weight[mu][forward ? 0 : 1]), splat<Real>(legs.weight[mu]));
-    const auto u = load_link<P, form>(legs.links.view, forward ? p.parity : 1 - p.parity, mu, Route(step.link));
+    Vector<9, Real> u;
+    if constexpr (form != LinkForm::none)
+        u = load_link<P, form>(legs.links.view, forward ? p.parity : 1 - p.parity, mu, Route(step.link));
     const Route route(step.neighbour);
 
     const auto add = [&](const Member& m, const Scaled<projected<N>, Real>& half) QS_LAMBDA {
-        add_expanded<mu>(sum[m], sign, weight * half.scale, transport<!forward>(u, half.v));
+        if constexpr (N == 3)
+            add_staggered<forward>(sum[m], u, half.v);
+        else if constexpr (form == LinkForm::none)
+            add_expanded<mu>(sum[m], sign, weight * half.scale, half.v);
+        else
+            add_expanded<mu>(sum[m], sign, weight * half.scale, transport<!forward>(u, half.v));
     };
     const auto local = [&](const Member& m) QS_LAMBDA {
         const auto psi = load_record<P, N>(p.in, m, route);
@@ -90,13 +93,41 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
     });
 }
 
-template <Precision P, LinkForm form, bool ghosts, int N, int mu = 0, class Sum, class Real, int M, class Index>
+template <Precision P, LinkForm in_space, LinkForm in_time, bool ghosts, int N, int mu = 0, class Sum, class Real,
+          int M, class Index>
 QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
                         const Site<Index>& site) {
-    if constexpr (form != LinkForm::none && mu < 4) {
+    if constexpr (in_space != LinkForm::none && mu < 4) {
+        constexpr LinkForm form = mu < 3 ? in_space : in_time;
         add_leg<P, form, mu, true, ghosts, N>(sum, p, legs, team, site);
         add_leg<P, form, mu, false, ghosts, N>(sum, p, legs, team, site);
-        add_legs<P, form, ghosts, N, mu + 1>(sum, p, legs, team, site);
+        add_legs<P, in_space, in_time, ghosts, N, mu + 1>(sum, p, legs, team, site);
+    }
+}
+
+// y = H in.
+template <Precision P, LinkForm near, LinkForm far, bool ghosts, int N, class Sum, class Real, int M, class Index>
+QS_INLINE void hop(Sum& y, const DslashParam& p, const Team<Real, M>& team, const Site<Index>& site) {
+    team.each([&](const Member& m) QS_LAMBDA { y[m] = {}; });
+    if constexpr (N == 3) {
+        const auto weigh = [&](const Real& weight) QS_LAMBDA {
+            team.each([&](const Member& m) QS_LAMBDA { y[m].scale(weight); });
+        };
+        add_legs<P, far, far, ghosts, N>(y, p, p.far, team, site);
+        if constexpr (far != LinkForm::none) weigh(splat<Real>(p.far.weight[0]));
+        add_legs<P, near, near, ghosts, N>(y, p, p.near, team, site);
+        weigh(splat<Real>(p.sign) * splat<Real>(p.near.weight[0]));
+    } else {
+        // A GPU needs a second copy of every leg for this, and so has it only where solvers spend their time.
+        if constexpr (this_target != Target::cuda || (P == Precision::half && near != LinkForm::full && !ghosts)) {
+            const LinkView& links = p.near.links;
+            const Index below = site.index - p.geometry.stride[3] / 2;
+            if (all((below >= 0) & ((site.index < links.t_begin) | (below >= links.t_end)))) {
+                asm volatile(""); // or the branch would sink to the time legs, and keep them from loading ahead
+                return add_legs<P, near, LinkForm::none, ghosts, N>(y, p, p.near, team, site);
+            }
+        }
+        add_legs<P, near, near, ghosts, N>(y, p, p.near, team, site);
     }
 }
 

@@ -1,5 +1,5 @@
-// Spin projection: 1 + sign gamma_mu has rank 2, so a leg moves and multiplies only its upper two spins. The staggered
-// overloads have no spin, and only the sign is left.
+// Spin projection: 1 + sign gamma_mu has rank 2, so a leg moves and multiplies only its upper two spins. A staggered
+// field has no spin, and passes as it is.
 #pragma once
 
 #include "field/codec.hpp"
@@ -64,11 +64,6 @@ QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real&
         sum[i].add(weight, half[i]);
         sum[3 * g.column + i % 3].add(signed_weight, times_i_to(4 - g.power, half[i]));
     }
-}
-
-template <int mu, class Real>
-QS_INLINE void add_expanded(Vector<3, Real>& sum, const Real& sign, const Real& weight, const Vector<3, Real>& chi) {
-    sum.add(-sign * weight, chi);
 }
 
 // The sign of gamma_mu on a leg, given that of the whole hop.

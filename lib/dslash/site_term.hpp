@@ -18,12 +18,11 @@ QS_INLINE void add_product(Vector<12, Real>& sum, int chirality, const Scaled<18
                            const Vector<12, Real>& psi) {
     QS_UNROLL
     for (int i = 0; i < 6; ++i) {
-        Complex<Real> entry = diagonal_entry(h.v, i) * psi[6 * chirality + i];
+        Complex<Real> row = diagonal_entry(h.v, i) * psi[6 * chirality + i];
         QS_UNROLL
         for (int j = 0; j < 6; ++j)
-            if (j != i)
-                entry.add(j < i ? lower_entry(h.v, i, j) : conj(lower_entry(h.v, j, i)), psi[6 * chirality + j]);
-        sum[6 * chirality + i].add(h.scale, entry);
+            if (j != i) row.add(entry(h.v, i, j), psi[6 * chirality + j]);
+        sum[6 * chirality + i].add(h.scale, row);
     }
 }
 

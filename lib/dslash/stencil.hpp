@@ -26,15 +26,16 @@ QS_INLINE auto fetch_field(const Team<Real, M>& team, bool wanted, const View& v
 }
 
 template <class Real, int M>
-QS_INLINE auto fetch_coefficient(const Team<Real, M>& team, bool wanted, const Coefficient& c) {
-    return fetch<true>(team, wanted, [&](const Member& m) QS_LAMBDA { return c.real<Scalar<Real>>(m.column); });
+QS_INLINE auto fetch_coefficient(const Team<Real, M>& team, const Coefficient& c) {
+    const auto entry = fetch<true>(team, bool(c.table), [&](const Member& m) QS_LAMBDA { return c.table.of(m.column)->re; });
+    return [entry, &c](const Member& m) QS_LAMBDA { return Scalar<Real>(c.table ? c.value * entry(m) : c.value); };
 }
 
 // Everything after the hop.
 template <Precision P, bool clover, bool slices, int N, class Real, int M>
 QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team<Real, M>& team) {
     apply<P, clover, slices, N>(p.on_hop, y, team);
-    const bool plain_x = p.x && p.on_x.is_identity(), updates = p.z || p.w;
+    const bool plain_x = p.x && p.on_x.is_identity();
     if (p.x && !plain_x) {
         Vectors<N, Real, M> x;
         team.each([&](const Member& m) QS_LAMBDA { x[m] = load<P, N>(p.x, m, team.site); });
@@ -45,10 +46,10 @@ QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team
     constexpr bool small = P == Precision::half || N == 3;
     const auto x = fetch_field<P, N, small>(team, plain_x, p.x), z = fetch_field<P, N, small>(team, bool(p.z), p.z);
     const auto w = fetch_field<P, N, N == 3>(team, bool(p.w), p.w);
-    const auto of_y = fetch_coefficient(team, updates, p.of_y), of_z = fetch_coefficient(team, updates, p.of_z);
-    const auto of_w = fetch_coefficient(team, bool(p.w), p.of_w), keep_w = fetch_coefficient(team, bool(p.w), p.keep_w);
+    const auto of_y = fetch_coefficient(team, p.of_y), of_z = fetch_coefficient(team, p.of_z);
+    const auto of_w = fetch_coefficient(team, p.of_w), keep_w = fetch_coefficient(team, p.keep_w);
     if (plain_x) team.each([&](const Member& m) QS_LAMBDA { x(m).add_to(y[m], 1); });
-    if (updates) team.each([&](const Member& m) QS_LAMBDA { y[m].scale(splat<Real>(of_y(m))); });
+    if (p.z || p.w) team.each([&](const Member& m) QS_LAMBDA { y[m].scale(splat<Real>(of_y(m))); });
     if (p.z) team.each([&](const Member& m) QS_LAMBDA { z(m).add_to(y[m], of_z(m)); });
     if (p.w)
         team.each([&](const Member& m) QS_LAMBDA {
@@ -77,9 +78,7 @@ QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     const Site site(p.geometry, team.sites(), p.parity);
     if (p.region != Region::whole && on_boundary(p, site) != (p.region == Region::boundary)) return;
     Vectors<N, RealOf<P>, M> y;
-    team.each([&](const Member& m) QS_LAMBDA { y[m] = {}; });
-    add_legs<P, near, ghosts, N>(y, p, p.near, team, site);
-    add_legs<P, far, ghosts, N>(y, p, p.far, team, site);
+    hop<P, near, far, ghosts, N>(y, p, team, site);
     finish<P, clover, slices, N>(y, p, team);
 }
 

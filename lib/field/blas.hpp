@@ -19,7 +19,7 @@ struct CombineOptions {
     PerColumn<int> skip = {};
     SumView sums = {}; // gets |out|^2 and, if there is a partner, <partner, out>
     Field partner = {};
-    Field second = {}; // gets the terms times `in_second`, in their precision, if the output has double precision
+    Field second = {}; // gets the terms times `in_second`, in their precision; the output's must be higher, or double
     bool clear_end_slices = false; // in global t
 };
 

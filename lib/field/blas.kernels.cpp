@@ -72,7 +72,7 @@ void execute(const Combine& a, const Launch& launch) {
         with_precision(a.precision, [&]<Precision In>() {
             using Real = RealOf<(Out > In ? Out : In)>;
             with_constant<3, 12, 18>(a.out.components, [&]<int N>() {
-                if constexpr (N != 18 && Out == Precision::fp64)
+                if constexpr (N != 18 && (Out == Precision::fp64 || Out > In))
                     if (a.second) return for_each<Real, combine<Out, In, N, true, Real>>(a, launch);
                 // Clover terms are only ever rounded from double.
                 if constexpr (N != 18 || In == Precision::fp64)

@@ -2,6 +2,9 @@
 //
 // Half precision is 16-bit fixed point on [-1, 1), two to a word. Put under the high bits of the float 256, such a
 // number x reads as 257 + x, so unpacking needs no conversion instruction. Fields have a float scale for each site.
+//
+// A staggered site is too small to pay for that unpacking. It is five floats, with the top three bytes of the sixth
+// in the lowest bytes of the first three.
 #pragma once
 
 #include "backend/kernel.hpp"
@@ -35,16 +38,16 @@ struct Scaled {
 // The words of a record.
 template <Precision P, int N, bool scaled, class Real>
 struct Record {
-    static constexpr bool half = P == Precision::half;
-    static constexpr int count = half ? N + scaled : 2 * N;
-    using Word = std::conditional_t<half, unsigned, ScalarOf<P>>;
+    static constexpr bool squeezed = P == Precision::half && N == 3, half = P == Precision::half && !squeezed;
+    static constexpr int count = squeezed ? 5 : half ? N + scaled : 2 * N;
+    using Word = std::conditional_t<P == Precision::half, unsigned, ScalarOf<P>>;
     using Float = Like<float, Real>;
 
     Like<Word, Real> words[count];
 
     static QS_INLINE char* blocks(const View& view, const Member& m) {
         constexpr int block_bytes = count * sizeof(Word) * block_sites(this_target, sizeof(Word));
-        return view.base + std::uint64_t(unsigned(m.column)) * view.column_stride + unsigned(m.slice * block_bytes);
+        return view.base + column_offset(m.column, view.column_stride) + unsigned(m.slice * block_bytes);
     }
     template <class Where>
     QS_INLINE void read(const View& view, const Member& m, const Where& where) {
@@ -64,6 +67,9 @@ struct Record {
                 return convert<T>(fused(bits_as<Float>(bits), splat<Float>(unit), splat<Float>(-half_bias * unit)));
             };
             return {decode(with_top<false>(words[i], float_256)), decode(with_top<true>(words[i], float_256))};
+        } else if constexpr (squeezed) {
+            const auto im = i < 2 ? words[2 * i + 1] : low_bytes(words[0], words[1], words[2]);
+            return {convert<T>(bits_as<Float>(words[2 * i])), convert<T>(bits_as<Float>(im))};
         } else {
             return {convert<T>(words[2 * i]), convert<T>(words[2 * i + 1])};
         }
@@ -87,10 +93,7 @@ struct Record {
     }
     // sum += factor times the value, which may be garbage if the factor is 0.
     QS_INLINE void add_to(Vector<N, Real>& sum, Scalar<Real> factor) const {
-        if constexpr (half && N == 3)
-            sum.add(factor == 0 ? Real{} : factor * scale(), unpack());
-        else if (factor != 0)
-            sum.add(factor * scale(), unpack());
+        if (factor != 0) sum.add(factor * scale(), unpack());
     }
 
     template <int M>
@@ -110,6 +113,14 @@ struct Record {
             };
             QS_UNROLL
             for (int i = 0; i < N; ++i) words[i] = low_halves(code(v[i].re), code(v[i].im));
+        } else if constexpr (squeezed) {
+            const auto bits = [](const Real& x) QS_LAMBDA { return bits_as<Like<Word, Real>>(convert<float>(x)); };
+            const auto last = bits(v[2].im);
+            words[0] = with_low_byte<1>(bits(v[0].re), last);
+            words[1] = with_low_byte<2>(bits(v[0].im), last);
+            words[2] = with_low_byte<3>(bits(v[1].re), last);
+            words[3] = bits(v[1].im);
+            words[4] = bits(v[2].re);
         } else {
             QS_UNROLL
             for (int i = 0; i < N; ++i) {

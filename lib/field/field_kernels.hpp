@@ -53,7 +53,7 @@ struct Combine {
     SiteRange range;
     SumView sums; // |out|^2, then <partner, out>
     View partner;
-    View second; // another sum of the same terms, in their precision; `out` must then have double precision
+    View second; // another sum of the same terms, in their precision
 };
 
 // Sums <a, b>, where b's columns repeat after b_columns. Without b, it sums the absolute values of a's reals.

@@ -36,5 +36,9 @@ template <class Packed>
 QS_FN auto& lower_entry(Packed& h, int row, int column) {
     return h[2 + row + column * (9 - column) / 2];
 }
+template <class Real>
+QS_FN Complex<Real> entry(const Hermitian<Real>& h, int i, int j) {
+    return i == j ? Complex<Real>{diagonal_entry(h, i), {}} : i > j ? lower_entry(h, i, j) : conj(lower_entry(h, j, i));
+}
 
 } // namespace qslash

@@ -9,9 +9,9 @@ enum class Precision { half, single, fp64 };
 
 constexpr int word_bytes(Precision precision) { return precision == Precision::fp64 ? 8 : 4; }
 constexpr int complex_bytes(Precision precision) { return 4 << int(precision); }
-// A site's n complex numbers. In half precision they share a scale.
+// A site's n complex numbers, in the formats of codec.hpp.
 constexpr int record_bytes(Precision precision, int n) {
-    return n * complex_bytes(precision) + (precision == Precision::half ? 4 : 0);
+    return n * complex_bytes(precision) + (precision != Precision::half ? 0 : n == 3 ? 8 : 4);
 }
 
 // One parity of a field. The slices of a block of sites follow one another.

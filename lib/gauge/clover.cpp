@@ -5,7 +5,9 @@
 
 namespace qslash {
 
-Clover::Clover(Lattice& lattice) { fields_.back() = Field(lattice, {.components = 18, .slices = 2}); }
+Clover::Clover(Lattice& lattice, Precision precision) {
+    fields_[int(precision)] = Field(lattice, {.precision = precision, .components = 18, .slices = 2});
+}
 
 const Field& Clover::field(Precision precision) {
     Field& wanted = fields_[int(precision)];

@@ -8,7 +8,7 @@ namespace qslash {
 
 class Clover {
 public:
-    explicit Clover(Lattice& lattice);
+    explicit Clover(Lattice& lattice, Precision precision = Precision::fp64);
     const Field& field(Precision precision = Precision::fp64);
 
 private:

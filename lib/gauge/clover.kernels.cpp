@@ -91,16 +91,11 @@ QS_INLINE double invert(Complex64 (&m)[6][6], double size) {
 QS_INLINE void invert_clover(const InvertClover& a, const Point&, const Team<double>& team, int parity) {
     for (int chirality = 0; chirality < 2; ++chirality) {
         Hermitian<double> h = load<Precision::fp64, 18, double>(a.in[parity], {0, chirality}, team.site);
-        const auto entry = [&](int i, int j) QS_LAMBDA {
-            return i == j  ? Complex64{diagonal_entry(h, i), 0}
-                   : i > j ? lower_entry(h, i, j)
-                           : conj(lower_entry(h, j, i));
-        };
         Complex64 m[6][6];
         for (int i = 0; i < 6; ++i)
             for (int j = 0; j < 6; ++j) {
-                m[i][j] = a.squared ? Complex64{i == j ? a.shift : 0, 0} : entry(i, j);
-                for (int k = 0; k < 6 && a.squared; ++k) m[i][j].add(entry(i, k), entry(k, j));
+                m[i][j] = a.squared ? Complex64{i == j ? a.shift : 0, 0} : entry(h, i, j);
+                for (int k = 0; k < 6 && a.squared; ++k) m[i][j].add(entry(h, i, k), entry(h, k, j));
             }
         const double log_det = invert(m, 1 + (a.squared ? norm2(h) : sqrt(norm2(h))));
         if (0 * log_det != 0) raise_to(a.singular, 1);

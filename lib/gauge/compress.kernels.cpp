@@ -5,11 +5,6 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-QS_INLINE double distance(Matrix a, const Matrix& b) {
-    a.add(-1.0, b);
-    return sqrt(norm2(a));
-}
-
 template <LinkForm form>
 QS_INLINE double compression_error(const Matrix& u) {
     Matrix back = compress_link<form>(u);
@@ -29,7 +24,7 @@ QS_INLINE void inspect(const InspectLinks& a, const Team<double>& team) {
             for (int i = 0; i < 3; ++i) note(InspectLinks::row_norm, sqrt(norm2(row(u, i))));
             note(InspectLinks::su3_error, compression_error<LinkForm::su3>(u));
             note(InspectLinks::u3_error, compression_error<LinkForm::u3>(u));
-            if (mu < 3 || distance(u, unit_matrix()) < 1e-14) continue;
+            if (mu < 3 || distance(u, unit_matrix()) < a.unit_error) continue;
             note(InspectLinks::t_from_end, a.links.geometry.extent[3] - p.x[3]);
             note(InspectLinks::t_from_start, p.x[3] + 1);
         }

@@ -35,6 +35,7 @@ struct PhasedLinks {
     GaugeView gauge;
     LinkPhases phases;
     Geometry geometry;
+    MatrixView rotation = {}; // a gauge transformation, if it has data
 };
 
 // Copies a box of sites, which is the domain, to or from a flat [site][mu].
@@ -131,6 +132,22 @@ struct InvertClover {
     double shift;
     SumView sums;
     double* singular; // raised if a block has no inverse
+};
+
+// g(t + 1) = g(t) U_t(t), from g(0) = 1. The domain is the first time slice. g is also kept as a field of two rows.
+struct FixTemporalGauge {
+    MatrixView time_links, g;
+    View rows[2];
+    Geometry geometry;
+};
+
+// These two act on one parity, and have the domain of `in`.
+struct RotateField {
+    View rows, in, out;
+    bool adjoint, add;
+};
+struct RotateClover {
+    View rows, in, out;
 };
 
 } // namespace qslash

@@ -1,4 +1,4 @@
-// Link compression, for kernels.
+// Links in kernels: their compression, and their product with a field.
 #pragma once
 
 #include "field/codec.hpp"
@@ -50,9 +50,8 @@ QS_INLINE void store_link(const View& view, const Member& m, int site, Matrix u)
     record.write(view, m, site);
 }
 
-template <Precision P, LinkForm form, class Where>
-QS_INLINE Vector<9, RealOf<P>> load_link(const View& view, int parity, int mu, const Where& where) {
-    using Real = RealOf<P>;
+template <Precision P, LinkForm form, class Real = RealOf<P>, class Where>
+QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const Where& where) {
     if constexpr (form == LinkForm::wide) {
         return load_link<Precision::single, LinkForm::full>(view, parity, mu, where);
     } else {
@@ -63,9 +62,11 @@ QS_INLINE Vector<9, RealOf<P>> load_link(const View& view, int parity, int mu, c
             const auto real = [&](int i) QS_LAMBDA {
                 const CoarseReal c(i);
                 const int place = c.shift == 11 ? 11 : 0; // the middle one is in the mantissa already
-                const auto code = (record.words[c.word] >> (c.shift - place)) & (((1U << c.bits) - 1) << place);
+                constexpr unsigned two_to_23 = 0x4b000000;
+                const auto word = record.words[c.word];
+                const auto code = c.shift == 22 ? word >> 22 | two_to_23 : masked_into(word, 0x7ffU << place, two_to_23);
                 const float unit = c.unit / float(1 << place), bias = 0x1p23F + float(c.zero << place);
-                return fused(bits_as<Real>(code | 0x4b000000U), splat<Real>(unit), splat<Real>(-bias * unit));
+                return fused(bits_as<Real>(code), splat<Real>(unit), splat<Real>(-bias * unit));
             };
             QS_UNROLL
             for (int i = 0; i < 7; ++i) u[i] = {real(2 * i), real(2 * i + 1)};
@@ -76,6 +77,21 @@ QS_INLINE Vector<9, RealOf<P>> load_link(const View& view, int parity, int mu, c
         expand_link<form>(u);
         return u;
     }
+}
+
+// U, or its adjoint, times each spin's colour vector.
+template <bool adjoint, int N, class Real>
+QS_INLINE Vector<N, Real> transport(const Vector<9, Real>& u, const Vector<N, Real>& v) {
+    Vector<N, Real> result;
+    QS_UNROLL
+    for (int i = 0; i < N; ++i) {
+        const int colour = i % 3, spin = i - colour;
+        const auto entry = [&](int k) QS_LAMBDA { return adjoint ? conj(u[3 * k + colour]) : u[3 * colour + k]; };
+        result[i] = entry(0) * v[spin];
+        result[i].add(entry(1), v[spin + 1]);
+        result[i].add(entry(2), v[spin + 2]);
+    }
+    return result;
 }
 
 } // namespace QS_TARGET

@@ -28,7 +28,7 @@ struct LinkView {
 struct InspectLinks {
     enum { row_norm, su3_error, u3_error, t_from_end, t_from_start, count };
     PhasedLinks links;
-    double scale;
+    double scale, unit_error; // a time link this near to the identity counts as it
     double* found;
 };
 

@@ -1,6 +1,7 @@
 #include "gauge/links.hpp"
 
 #include "comm/sums.hpp"
+#include "gauge/temporal_gauge.hpp"
 
 #include <cmath>
 
@@ -10,14 +11,19 @@ namespace {
 // The error that compression may add to a link, in half, single and double precision: about that of rounding it.
 constexpr std::array<double, 3> allowed_error = {3e-5, 1e-6, 2e-14};
 
+// Many slices share each link, so its bytes matter less than unpacking it, and than what rounding it costs a solver.
+bool is_wide(Precision precision, int slices) { return precision == Precision::half && slices > 4; }
+
 } // namespace
 
-Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least) : field_(field), phases_(phases) {
+Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least, const MatrixView& rotation)
+    : field_(field), phases_(phases), rotation_(rotation) {
     Lattice& lattice = field.lattice();
+    const double unit_error = rotation.data != nullptr ? allowed_error[0] / 10 : allowed_error[2] / 2;
     std::vector<double> found;
     const auto inspect = [&] {
         const Array<double> maxima(lattice.backend, InspectLinks::count);
-        launch_on_sites(lattice, InspectLinks{source(), scale_, maxima.data()}, "inspect links", 4, 4);
+        launch_on_sites(lattice, InspectLinks{source(), scale_, unit_error, maxima.data()}, "inspect links", 4, 4);
         const std::vector<double> here = maxima.read();
         t_begin_ = lattice.geometry.extent[3] - int(here[InspectLinks::t_from_end]);
         t_count_ = std::max(0, int(here[InspectLinks::t_from_start]) - t_begin_);
@@ -37,6 +43,21 @@ Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least)
                    : fits(LinkForm::u3, InspectLinks::u3_error) ? LinkForm::u3
                                                                 : LinkForm::full;
     }
+    worth_fixing_ = form_[0] != LinkForm::full && !phases.staggered && lattice.comm.any(t_count_ > 1) &&
+                    lattice.geometry.extent[3] > 2;
+}
+
+std::shared_ptr<Links> Links::rotated(const MatrixField& field, const LinkPhases& phases, const MatrixView& g,
+                                      int slices) {
+    auto links = std::make_shared<Links>(field, phases, LinkForm::su3, g);
+    links->view(Precision::half, slices);
+    return links;
+}
+
+TemporalGauge* Links::to_temporal_gauge(int slices) {
+    auto& fixed = fixed_[is_wide(Precision::half, slices) ? 1 : 0];
+    if (!fixed && worth_fixing_) fixed = std::make_shared<TemporalGauge>(field_, phases_, slices);
+    return fixed.get();
 }
 
 void Links::accompany(double scale) {
@@ -45,9 +66,7 @@ void Links::accompany(double scale) {
 }
 
 LinkView Links::view(Precision precision, int slices) {
-    // Many slices share each link, so its bytes matter less than unpacking it, and than what rounding it costs a
-    // solver.
-    const bool wide = precision == Precision::half && slices > 4;
+    const bool wide = is_wide(precision, slices);
     const LinkForm stored = wide ? LinkForm::full : form(precision);
     if (wide) precision = Precision::single;
     Lattice& lattice = field_.lattice();

@@ -64,12 +64,6 @@ QS_INLINE Complex64 link_phase(const PhasedLinks& links, int mu, const Point& p)
     return phase;
 }
 
-QS_INLINE Matrix get(const PhasedLinks& links, int mu, const Point& p) {
-    Matrix u = get(links.gauge.link[mu], p);
-    u.scale(link_phase(links, mu, p));
-    return u;
-}
-
 QS_INLINE Matrix unit_matrix() { return {{{1, 0}, {}, {}, {}, {1, 0}, {}, {}, {}, {1, 0}}}; }
 
 QS_INLINE Matrix adjoint(const Matrix& a) {
@@ -90,12 +84,24 @@ QS_INLINE Matrix operator*(const Matrix& a, const Matrix& b) {
     return c;
 }
 
+QS_INLINE Matrix get(const PhasedLinks& links, int mu, const Point& p) {
+    Matrix u = get(links.gauge.link[mu], p);
+    u.scale(link_phase(links, mu, p));
+    if (links.rotation.data == nullptr) return u;
+    return get(links.rotation, p) * u * adjoint(get(links.rotation, p.step(mu, 1)));
+}
+
 // The two paths from p to p + mu that step forwards and backwards along nu.
 QS_INLINE Matrix staples(const MatrixView& middle, const MatrixView& sides, const Point& p, int mu, int nu) {
     const Point below = p.step(nu, -1);
     Matrix sum = get(sides, p) * get(middle, p.step(nu, 1)) * adjoint(get(sides, p.step(mu, 1)));
     sum.add(1.0, adjoint(get(sides, below)) * get(middle, below) * get(sides, below.step(mu, 1)));
     return sum;
+}
+
+QS_INLINE double distance(Matrix a, const Matrix& b) {
+    a.add(-1.0, b);
+    return sqrt(norm2(a));
 }
 
 QS_INLINE Vector<3, double> row(const Matrix& u, int i) { return {{u[3 * i], u[3 * i + 1], u[3 * i + 2]}}; }

@@ -9,7 +9,7 @@ int site_count(const int (&extent)[4]) { return extent[0] * extent[1] * extent[2
 
 } // namespace
 
-MatrixField::MatrixField(Lattice& lattice, int halo_depth) : lattice_(&lattice) {
+MatrixField::MatrixField(Lattice& lattice, int halo_depth, int count) : lattice_(&lattice) {
     MatrixView one{};
     for (int mu = 0; mu < 4; ++mu) {
         one.halo[mu] = lattice.geometry.partitioned[mu] ? halo_depth : 0;
@@ -18,8 +18,8 @@ MatrixField::MatrixField(Lattice& lattice, int halo_depth) : lattice_(&lattice) 
     one.parity_sites = padded(site_count(one.extent) / 2);
     one.block_bits = lattice.backend.is_gpu() ? 5 : 0;
     const std::size_t bytes = 2 * sizeof(Matrix) * one.parity_sites;
-    memory_ = lattice.backend.allocate(4 * bytes);
-    for (int mu = 0; mu < 4; ++mu) {
+    memory_ = lattice.backend.allocate(count * bytes);
+    for (int mu = 0; mu < count; ++mu) {
         one.data = reinterpret_cast<Complex64*>(memory_.get() + mu * bytes);
         view_.link[mu] = one;
     }

@@ -9,7 +9,8 @@ namespace qslash {
 
 class MatrixField {
 public:
-    explicit MatrixField(Lattice& lattice, int halo_depth = 1);
+    // With a count, it has only the first matrices.
+    explicit MatrixField(Lattice& lattice, int halo_depth = 1, int count = 4);
 
     Lattice& lattice() const { return *lattice_; }
     const GaugeView& view() const { return view_; }

@@ -1,55 +1,55 @@
-// BiCGStab. The shadow residual is a formula field: the usual choice, the source, breaks down on a point source.
+// BiCGStab, preconditioned on the right by a polynomial. That takes about as many hops, but half the sums and linear
+// combinations. The shadow residual is a formula field: the usual choice, the source, breaks down on a point source.
 #include "solver/krylov.hpp"
 
 namespace qslash {
 namespace {
 
 // The residual wanders too much to say when it should be replaced. A fixed period also keeps a batch in step.
-constexpr std::array<int, 3> period = {32, 64, 128};
+constexpr std::array<int, 3> period = {16, 32, 64};
 
 class Bicgstab final : public Krylov {
 public:
     Bicgstab(System& system, Precision precision)
-        : Krylov(system, precision, 3, period[int(precision)]), map_(system.square(precision)),
-          ring_(make_field(bicgstab_ring)), r_(make_field()), v_(make_field()),
+        : Krylov(system, precision, 3, period[int(precision)]),
+          map_(system.iterated(system.square(), system.is_normal(), precision)), ring_(make_field(bicgstab_ring)),
+          p_(make_field()), s_(make_field()), r_(make_field()), v_(make_field()),
           shadow_(lattice_, layout_.with_columns(1)) {
+        if (const auto inverse = system.rough_inverse()) inverse_.emplace(system.iterated(*inverse, false, precision));
         shadow_.fill_formula(0x5AD0);
     }
 
     void round(const Field& x) override {
         run_round([&](int n) {
-            for (int k = 0; k < bicgstab_ring; k += 2) iterate(map_.narrowed(n), k);
+            for (int k = 0; k < bicgstab_ring; k += 2) iterate(k, n);
             combine(x, {{each(columns[0].in_x[0]), group(ring_, 0), bicgstab_ring}}, {.keep = 1, .skip = resting()});
         });
     }
 
 private:
-    // The ring holds p and s in turn, and t borrows the place of r.
-    void iterate(const Map& map, int k) const {
+    // The ring holds the preconditioned p and s in turn, and t borrows the place of r.
+    void iterate(int k, int width) const {
         const Column& c = columns[0];
         const SumView sums = sums_.view();
-        const Field p = group(ring_, k), s = group(ring_, k + 1),
-                    old_p = group(ring_, (k + bicgstab_ring - 2) % bicgstab_ring);
+        const auto multiply = [&](const Field& out, const Field& in, int place, const Field& partner) {
+            if (inverse_)
+                inverse_->narrowed(width)(group(ring_, place), in, {.skip = paused()});
+            else
+                copy(group(ring_, place), in);
+            map_.narrowed(width)(out, group(ring_, place), {.z = partner, .sums = sums, .sum_count = 3, .skip = paused()});
+        };
         const Field& t = r_;
-        combine(p, {{1, r_}, {each(c.direction[0]), old_p}, {each(c.direction[1]), v_}}, {.skip = paused()});
-        map(v_, p, {.z = shadow_, .sums = sums, .sum_count = 3, .skip = paused()});
+        combine(p_, {{1, r_}, {each(c.direction[0]), p_}, {each(c.direction[1]), v_}}, {.skip = paused()});
+        multiply(v_, p_, k, shadow_);
         step(Phase::bicgstab_alpha, k);
-        combine(s, {{1, r_}, {{each(c.alpha), -1}, v_}}, {.skip = paused()});
-        map(t, s, {.z = s, .sums = sums, .sum_count = 3, .skip = paused()});
+        combine(s_, {{1, r_}, {{each(c.alpha), -1}, v_}}, {.skip = paused()});
+        multiply(t, s_, k + 1, s_);
         step(Phase::bicgstab_omega, k + 1);
-        combine(r_, {{1, s}}, {.keep = {each(c.omega), -1}, .skip = paused(), .sums = sums, .partner = shadow_});
+        combine(r_, {{1, s_}, {{each(c.omega), -1}, t}}, {.skip = paused(), .sums = sums, .partner = shadow_});
         step(Phase::bicgstab_beta, k + 1);
     }
 
     std::vector<Taken> take_residual(const Field&, const Field& residual, const std::vector<Plan>&) override {
-        // The next round looks for the last p in the last place.
-        const auto last_p = [&](int k) { return columns[k].used - 2; };
-        if (std::ranges::any_of(columns, [](const Column& c) { return c.iterations > 0 && c.used != bicgstab_ring; })) {
-            std::vector<int> in_place;
-            for (const Column& c : columns) in_place.push_back(c.used == bicgstab_ring ? 1 : 0);
-            combine(group(ring_, bicgstab_ring - 2), {{pick(bicgstab_ring, last_p), group(ring_, 0), bicgstab_ring}},
-                    {.skip = Array(lattice_.backend, in_place).rows()});
-        }
         combine(r_, {{1, residual}}, {.sums = sums_.view(), .partner = shadow_});
         return read_sums();
     }
@@ -59,7 +59,8 @@ private:
     }
 
     Map map_;
-    Field ring_, r_, v_, shadow_;
+    std::optional<Map> inverse_;
+    Field ring_, p_, s_, r_, v_, shadow_;
 };
 
 } // namespace

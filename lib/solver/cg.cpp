@@ -18,7 +18,7 @@ constexpr int period = 32 * cg_ring;
 class Cg final : public Krylov {
 public:
     Cg(System& system, Precision precision, ShiftFollowers* followers)
-        : Krylov(system, precision, 3, period), map_(lattice_, system.gram().f, true, layout_), followers_(followers),
+        : Krylov(system, precision, 3, period), map_(system.iterated(system.gram().f, true, precision)), followers_(followers),
           residuals_(followers != nullptr ? cg_ring + 1 : cg_ring), ring_(make_field(1 + residuals_)) {
         if (std::ranges::any_of(columns, &Column::shift)) running_p_ = make_field();
     }

@@ -34,8 +34,7 @@ public:
             if (give_up(QSLASH_CANCELLED, [&](int) { return now_.cancelled; }) || out_of_iterations()) continue;
             const Field residual = system_.inner_residual(now_.method == QSLASH_CG, retired_.rows());
             if (deflate(residual)) continue;
-            if (!krylov_) krylov_ = make_krylov();
-            if (!change_course(krylov_->resume(unknowns(x_), residual, plans()))) iterate();
+            improve(residual);
         }
         std::vector<qslash_result> results;
         for (const Track& track : tracks_) results.push_back(track.result);
@@ -63,6 +62,9 @@ private:
         std::vector<int> flags;
         for (int k = 0; k < size(); ++k) {
             Track& t = tracks_[k];
+            if (!t.retired)
+        lattice_.log(Verbosity::verbose, "column {}, {} in {} precision, iteration {}: true residual {:.3e}", k,
+                     method_name[now_.method], precision_name[int(now_.precision)], t.result.iterations, t.result.residual);
             if (leaving(t))
                 retire(t);
             else if (!t.retired)
@@ -85,8 +87,6 @@ private:
         t.excess = std::max({ratio(r.residual, goal.relative), ratio(r.absolute_residual, goal.absolute),
                              ratio(r.heavy_quark_residual, goal.heavy_quark)});
         if (!std::isfinite(r2) || std::isnan(heavy_sum)) t.excess = INFINITY;
-        lattice_.log(Verbosity::verbose, "column {}, {} in {} precision, iteration {}: true residual {:.3e}", k,
-                     method_name[now_.method], precision_name[int(now_.precision)], r.iterations, r.residual);
     }
 
     void retire(Track& t) const {
@@ -203,12 +203,27 @@ private:
         return true;
     }
 
+    // In temporal gauge, the method builds up a correction that is then turned back.
+    void improve(const Field& residual) {
+        const TemporalGauge* gauge = system_.temporal_gauge(now_.precision);
+        if (!krylov_) krylov_ = make_krylov();
+        if (gauge != nullptr) {
+            if (!correction_) correction_ = Field(lattice_, system_.layout(Precision::single));
+            correction_.zero();
+            gauge->enter(residual, retired_.rows());
+        }
+        const Field x = gauge != nullptr ? correction_ : unknowns(x_);
+        if (change_course(krylov_->resume(x, residual, plans()))) return;
+        iterate(x);
+        if (gauge != nullptr) gauge->add_back(unknowns(x_), correction_, retired_.rows());
+    }
+
     // Runs rounds until every column has paused.
-    void iterate() {
+    void iterate(const Field& x) {
         const std::vector<Column>& columns = krylov_->columns;
         try {
             do {
-                krylov_->round(unknowns(x_));
+                krylov_->round(x);
                 report();
             } while (!std::ranges::all_of(columns, &Column::paused));
         } catch (const Cancelled&) {
@@ -233,7 +248,7 @@ private:
 
     System& system_;
     Lattice& lattice_;
-    Field x_, b_, best_x_;
+    Field x_, b_, best_x_, correction_;
     std::vector<Goal> goals_;
     Strategy first_, now_;
     std::vector<Track> tracks_;

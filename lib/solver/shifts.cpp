@@ -68,7 +68,10 @@ std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const
     const auto cg = make_cg(system, strategy.precision, &followers);
     const Column& base = cg->columns[0];
     const double deepest = std::ranges::min(list, {}, &ShiftFollowers::Shift::tolerance).tolerance;
-    cg->resume(x.columns(lead, 1), b, {{false, deepest, goals[lead].iterations, true}});
+    const TemporalGauge* gauge = system.temporal_gauge(strategy.precision);
+    copy(system.residual(), b);
+    if (gauge != nullptr) gauge->enter(system.residual());
+    cg->resume(x.columns(lead, 1), system.residual(), {{false, deepest, goals[lead].iterations, true}});
     for (double residual = 1; base.paused == 0 && !strategy.cancelled;) {
         if (residual <= list[lead].tolerance && std::ranges::all_of(followers.shifts, &ShiftFollowers::Shift::done))
             break;
@@ -76,6 +79,7 @@ std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const
         residual = std::sqrt(base.r2 / base.start_r2);
         strategy.cancelled = strategy.cancels && strategy.cancels(base.iterations, residual);
     }
+    if (gauge != nullptr) gauge->leave(x);
     std::ranges::transform(followers.shifts, iterations.begin(), &ShiftFollowers::Shift::iterations);
     iterations[lead] = base.iterations;
     return iterations;

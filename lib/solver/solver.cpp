@@ -203,7 +203,7 @@ std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_
     restore_scale(x, results, std::vector(count, factor));
     std::vector<qslash_result> in_given_order(count);
     for (int k = 0; k < count; ++k) {
-        x.columns(k, 1).store(static_cast<char*>(host_x) + order[k] * x.host_bytes());
+        x.columns(k, 1).store(host_x, order[k]);
         in_given_order[order[k]] = results[k];
     }
     return in_given_order;

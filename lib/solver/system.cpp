@@ -51,6 +51,24 @@ System::System(Dirac& dirac, const qslash_matrix& matrix, std::vector<double> sh
         gram_ = {block({.hop = d.hop}, opposite(square_.in)), 4 * action.mass * action.mass + matrix.real_shift};
 }
 
+std::optional<Chain> System::rough_inverse() const {
+    if (normal_ || !square_.middle) return {};
+    Chain chain = square_;
+    chain.factor = -chain.factor;
+    if (!chain.diagonal->is_identity()) chain.diagonal = chain.first = chain.last = *chain.middle;
+    return chain;
+}
+
+TemporalGauge* System::temporal_gauge(Precision precision) const {
+    const bool wanted = precision == Precision::half && !is_staggered(dirac_.action());
+    return wanted ? square_.hop.near->to_temporal_gauge(r_.layout().slices) : nullptr;
+}
+
+Map System::iterated(const Chain& chain, bool normal, Precision precision) const {
+    TemporalGauge* gauge = temporal_gauge(precision);
+    return {lattice(), gauge != nullptr ? chain.in_gauge(*gauge) : chain, normal, layout(precision)};
+}
+
 Epilogue System::subtract_from(const Field& b, PerColumn<int> skip) const {
     return {.of_y = -1, .of_z = 1, .z = b, .sums = sums_.view(), .sum_count = 1, .skip = skip};
 }

@@ -28,8 +28,15 @@ public:
     // Of the unknowns that a method iterates on.
     Layout layout(Precision precision) const { return r_.layout().on(square_.in).in(precision); }
     // The matrix for a method that needs no symmetry, and the one for CG.
-    Map square(Precision precision) const { return {lattice(), square_, normal_, layout(precision)}; }
+    const Chain& square() const { return square_; }
+    bool is_normal() const { return normal_; } // then `square` is only half of it
     const Gram& gram() const { return gram_; }
+    // For a Wilson-like Schur form A (1 - K): (1 + K) A^-1.
+    std::optional<Chain> rough_inverse() const;
+    // Iterations in this precision work in that gauge, unless it is null.
+    TemporalGauge* temporal_gauge(Precision precision) const;
+    // One of those matrices, for them.
+    Map iterated(const Chain& chain, bool normal, Precision precision) const;
 
     // Finds r = b - matrix x, and returns |r|^2. A reduced system first sets the odd sites of x, and leaves out their
     // residual, which is only rounding error.

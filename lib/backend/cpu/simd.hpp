@@ -128,6 +128,21 @@ template <class Word>
 QS_INLINE Word low_halves(const Word& low, const Word& high) {
     return (low & 0xffffU) | (high << 16);
 }
+// A word with byte k of another for its lowest, and the reverse: the word of the lowest bytes of a, a, b and c.
+template <int k, class Word>
+QS_INLINE Word with_low_byte(const Word& word, const Word& other) {
+    return (word & ~0xffU) | (other >> 8 * k & 0xffU);
+}
+template <class Word>
+QS_INLINE Word low_bytes(const Word& a, const Word& b, const Word& c) {
+    return (a & 0xffU) | (a << 8 & 0xff00U) | (b << 16 & 0xff0000U) | c << 24;
+}
+template <class Word>
+QS_INLINE Word masked_into(const Word& word, unsigned mask, unsigned top) {
+    return (word & mask) | top;
+}
+
+QS_INLINE std::int64_t column_offset(int column, std::int64_t stride) { return column * stride; }
 
 // Where each lane finds its site. It works on 32-bit pieces, so a double is two of them.
 class Route {

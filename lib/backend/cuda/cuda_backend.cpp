@@ -1,6 +1,7 @@
 #include "backend/backend.hpp"
 #include "backend/parallel_copy.hpp"
 
+#include <bit>
 #include <cuda_runtime_api.h>
 
 namespace qslash {
@@ -68,24 +69,26 @@ public:
     // Large arrays pass through a ring of pinned pieces: threads fill one while the link moves another.
     void upload(void* to, const void* host, std::size_t bytes) override {
         if (bytes < small) return check(cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, main_));
-        for (std::size_t at = 0; at < bytes; at += piece) {
+        const std::size_t piece = reserve_ring(bytes);
+        for (std::size_t at = 0; at < bytes; at += piece, ++turn_) {
             const std::size_t size = std::min(piece, bytes - at);
-            check(cudaEventSynchronize(moved(at)));
-            parallel_copy(ring(at), static_cast<const char*>(host) + at, size, threads_);
-            check(cudaMemcpyAsync(static_cast<char*>(to) + at, ring(at), size, cudaMemcpyHostToDevice, main_));
-            check(cudaEventRecord(moved(at), main_));
+            check(cudaEventSynchronize(moved(turn_)));
+            parallel_copy(ring(turn_), static_cast<const char*>(host) + at, size, threads_);
+            check(cudaMemcpyAsync(static_cast<char*>(to) + at, ring(turn_), size, cudaMemcpyHostToDevice, main_));
+            check(cudaEventRecord(moved(turn_), main_));
         }
     }
 
     void download(void* host, const void* from, std::size_t bytes) override {
+        const std::size_t piece = reserve_ring(bytes);
         for (std::size_t at = 0, asked = 0; at < bytes; at += piece) {
             for (; asked < std::min(bytes, at + pieces * piece); asked += piece) {
-                check(cudaMemcpyAsync(ring(asked), static_cast<const char*>(from) + asked,
+                check(cudaMemcpyAsync(ring(asked / piece), static_cast<const char*>(from) + asked,
                                       std::min(piece, bytes - asked), cudaMemcpyDeviceToHost, main_));
-                check(cudaEventRecord(moved(asked), main_));
+                check(cudaEventRecord(moved(asked / piece), main_));
             }
-            check(cudaEventSynchronize(moved(at)));
-            parallel_copy(static_cast<char*>(host) + at, ring(at), std::min(piece, bytes - at), threads_);
+            check(cudaEventSynchronize(moved(at / piece)));
+            parallel_copy(static_cast<char*>(host) + at, ring(at / piece), std::min(piece, bytes - at), threads_);
         }
     }
 
@@ -131,7 +134,7 @@ public:
     int sum_replicas() const override { return 16; }
 
 private:
-    static constexpr std::size_t small = 1 << 16, piece = 1 << 22, pieces = 4;
+    static constexpr std::size_t small = 1 << 16, pieces = 4;
 
     Memory try_allocate(std::size_t bytes) override {
         void* memory = nullptr;
@@ -158,11 +161,16 @@ private:
         check(cudaEventRecord(ordered_, first));
         check(cudaStreamWaitEvent(second, ordered_));
     }
-    char* ring(std::size_t at) {
-        if (!ring_) ring_ = allocate_pinned(pieces * piece);
-        return ring_.get() + at % (pieces * piece);
+    // Returns the size of the pieces. Large ones keep threads busy, and small ones start the link sooner.
+    std::size_t reserve_ring(std::size_t bytes) {
+        const std::size_t piece = std::clamp<std::size_t>(std::bit_ceil(bytes / 8), 1 << 21, 1 << 24);
+        if (piece <= slot_) return piece;
+        synchronize();
+        ring_ = allocate_pinned(pieces * piece);
+        return slot_ = piece;
     }
-    cudaEvent_t moved(std::size_t at) const { return moved_[at / piece % pieces]; }
+    char* ring(std::size_t k) const { return ring_.get() + k % pieces * slot_; }
+    cudaEvent_t moved(std::size_t k) const { return moved_[k % pieces]; }
 
     int device_;
     std::string name_;
@@ -170,6 +178,7 @@ private:
     Event begun_, ended_, ordered_, moved_[pieces];
     Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
     Memory ring_;
+    std::size_t slot_ = 0, turn_ = 0;
 };
 
 } // namespace

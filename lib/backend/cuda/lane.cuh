@@ -47,6 +47,24 @@ QS_INLINE unsigned with_top(unsigned word, unsigned top) {
     return __byte_perm(word, top, high ? 0x7632 : 0x7610);
 }
 QS_INLINE unsigned low_halves(unsigned low, unsigned high) { return __byte_perm(low, high, 0x5410); }
+// A word with byte k of another for its lowest, and the reverse: the word of the lowest bytes of a, a, b and c.
+template <int k>
+QS_INLINE unsigned with_low_byte(unsigned word, unsigned other) {
+    return __byte_perm(word, other, 0x3214 + k);
+}
+QS_INLINE unsigned low_bytes(unsigned a, unsigned b, unsigned c) {
+    return __byte_perm(__byte_perm(a, b, 0x0400), c, 0x4210);
+}
+// The bits of a word that are in the mask, and those of `top`. Left to itself, the compiler takes two instructions.
+QS_INLINE unsigned masked_into(unsigned word, unsigned mask, unsigned top) {
+    asm("lop3.b32 %0, %0, %1, %2, 0xea;" : "+r"(word) : "r"(mask), "r"(top));
+    return word;
+}
+
+// A stride is a multiple of 128 bytes, so two 32-bit factors do.
+QS_INLINE std::uint64_t column_offset(unsigned column, std::int64_t stride) {
+    return std::uint64_t(column * 128) * unsigned(stride >> 7);
+}
 
 using Route = int;
 
@@ -75,7 +93,10 @@ QS_INLINE void for_each_chunk(const char* blocks, int block_stride, unsigned sit
     const auto chunk_at = [&](auto type, int at) {
         using Chunk = decltype(type);
         const unsigned number = site + site / 32 * (unsigned(block_stride) / unsigned(sizeof(Chunk)) - 32);
-        move(reinterpret_cast<Chunk*>(const_cast<char*>(blocks)) + number + 32 * at / sizeof(Chunk), at);
+        const unsigned offset = 32 * at / sizeof(Chunk);
+        auto* first = reinterpret_cast<Chunk*>(const_cast<char*>(blocks));
+        // Members that share a thread share the 32-bit sum, and large records the address that the offset is added to.
+        move(bytes <= 20 ? first + (number + offset) : first + number + offset, at);
     };
     QS_UNROLL
     for (int at = 0; at + 16 <= bytes; at += 16) chunk_at(uint4{}, at);
