@@ -9,7 +9,7 @@ namespace qslash {
 MatrixField fat_links(const MatrixField& u, const qslash_paths& w) {
     require(w.lepage == 0 || w.seven_staple != 0, "smearing with Lepage paths needs 7-staples too");
     Lattice& lattice = u.lattice();
-    const MatrixField fat(lattice), work(lattice);
+    MatrixField fat(lattice), work(lattice);
     for (int mu = 0; mu < 4; ++mu) {
         const auto add_staples = [&](const MatrixView& out, int nu, const MatrixView& middle, double weight, double a,
                                      const MatrixView& first, double b = 0, const MatrixView& second = {},
@@ -46,7 +46,7 @@ MatrixField fat_links(const MatrixField& u, const qslash_paths& w) {
 
 MatrixField long_links(const MatrixField& u, double weight) {
     Lattice& lattice = u.lattice();
-    const MatrixField two(lattice), naik(lattice, 3);
+    MatrixField two(lattice), naik(lattice, 3);
     for (int mu = 0; mu < 4; ++mu) {
         launch_on_sites(lattice, Lengthen{two[mu], u[mu], u[mu], 1, mu, lattice.geometry}, "long links", 2, 1);
         two.exchange(mu, 1);
