@@ -11,7 +11,8 @@ namespace qslash {
 // A column's tolerances; 0 is none.
 struct Goal {
     double relative, absolute, heavy_quark;
-    int iterations; // at most
+    int iterations;        // at most
+    bool borrowed = false; // from another shift; this one is carried along for as long as the shared CG runs
 };
 
 // Thrown, on all ranks, by a preconditioner that wants the solve to stop.

@@ -33,7 +33,7 @@ void ShiftFollowers::advance(const Column& base, const Field& first) {
             s.done = s.zeta < 1e-30;
             ++s.iterations;
         }
-        s.done = s.done || s.zeta * s.zeta * base.r2 <= s.tolerance * s.tolerance * base.start_r2;
+        s.done = s.done || (!s.to_the_end && s.zeta * s.zeta * base.r2 <= s.tolerance * s.tolerance * base.start_r2);
     }
     previous_alpha_ = base.alphas[steps - 1];
 
@@ -60,7 +60,7 @@ std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const
         double wanted = goals[k].heavy_quark > 0 ? 0 : 1;
         for (const double tolerance : {goals[k].relative, goals[k].absolute / b_norm})
             if (tolerance > 0) wanted = std::min(wanted, tolerance / 2);
-        list.push_back({shifts[k] - shifts[lead], std::max(wanted, floor[int(strategy.precision)])});
+        list.push_back({shifts[k] - shifts[lead], std::max(wanted, floor[int(strategy.precision)]), goals[k].borrowed});
     }
     list[lead].done = true;
     ShiftFollowers followers(x, strategy.precision, list);
@@ -70,8 +70,8 @@ std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const
     const double deepest = std::ranges::min(list, {}, &ShiftFollowers::Shift::tolerance).tolerance;
     cg->resume(x.columns(lead, 1), b, {{false, deepest, goals[lead].iterations, true}});
     for (double residual = 1; base.paused == 0 && !strategy.cancelled;) {
-        if (residual <= list[lead].tolerance && std::ranges::all_of(followers.shifts, &ShiftFollowers::Shift::done))
-            break;
+        const auto satisfied = [](const ShiftFollowers::Shift& s) { return s.done || s.to_the_end; };
+        if (residual <= list[lead].tolerance && std::ranges::all_of(followers.shifts, satisfied)) break;
         cg->round(x.columns(lead, 1));
         residual = std::sqrt(base.r2 / base.start_r2);
         strategy.cancelled = strategy.cancels && strategy.cancels(base.iterations, residual);

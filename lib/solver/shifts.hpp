@@ -10,7 +10,8 @@ class ShiftFollowers {
 public:
     struct Shift {
         double above_base;
-        double tolerance; // relative, at which it stops following
+        double tolerance;        // relative, at which it stops following
+        bool to_the_end = false; // unless it follows as long as any other does
         int iterations = 0;
         double zeta = 1, previous_zeta = 1;
         bool done = false;

@@ -176,7 +176,7 @@ std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_
         if (has_tolerance(goals[k]) && shifts[k] < shifts[lead]) lead = k;
 
     for (Goal& g : goals)
-        if (!has_tolerance(g)) g = goals[lead];
+        if (!has_tolerance(g)) g = goals[lead], g.borrowed = true;
 
     const std::vector<int> shared = solve_together(dirac_, options_.matrix, x, b, shifts, goals, plan);
     for (int k = 0; k < count; ++k) goals[k].iterations -= shared[k];

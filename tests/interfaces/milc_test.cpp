@@ -191,13 +191,14 @@ TEST_P(Milc, InvertsManyOffsets) {
     std::array offsets{0.1, 0.5, 4.0}, tolerances{1e-8, 1e-11, 0.0}, none{0.0, 0.0, 0.0}, residuals = none;
     std::vector<Array> x(3, Array(b.size(), NAN));
     std::array<void*, 3> solutions{x[0].data(), x[1].data(), x[2].data()};
-    qudaMultishiftInvert(fp64, fp64, 3, offsets.data(), arguments(QUDA_ODD_PARITY), tolerances.data(), none.data(),
+    qudaMultishiftInvert(fp64, fp64, 3, offsets.data(), arguments(QUDA_ODD_PARITY, 0), tolerances.data(), none.data(),
                          fat.data(), lng.data(), b.data(), solutions.data(), residuals.data(), none.data(),
                          &iterations);
     for (int k = 0; k < 3; ++k) {
         EXPECT_LT(residuals[k], tolerances[k % 2]);
         EXPECT_NEAR(hisq_residual(x[k], b, offsets[k], QSLASH_ODD), residuals[k], 1e-13);
     }
+    EXPECT_LT(residuals[2], 1e-14) << "with no tolerance, it goes as far as the others carry it";
 }
 
 // MILC's antiperiodic sign may be on any slice. Moving it to the last is a change of sign on the slices between.

@@ -71,7 +71,8 @@ void qudaInvert(int host_precision, int solve_precision, double mass, QudaInvert
 void qudaInvertMsrc(int host_precision, int solve_precision, double mass, QudaInvertArgs_t args, double tolerance,
                     double heavy_quark_tolerance, const void* fat, const void* lng, void** b, void** x,
                     double* residual, double* heavy_quark_residual, int* iterations, int count);
-/* (offsets[k] - D^2) x[k] = b. A tolerance of 0 is that of the smallest offset; heavy-quark tolerances must be 0. */
+/* (offsets[k] - D^2) x[k] = b. A tolerance of 0 goes as far as the other offsets carry it, and at least to that of the
+ * smallest. Heavy-quark tolerances must be 0. */
 void qudaMultishiftInvert(int host_precision, int solve_precision, int count, double* offsets, QudaInvertArgs_t args,
                           const double* tolerances, const double* heavy_quark_tolerances, const void* fat,
                           const void* lng, void* b, void** x, double* residuals, double* heavy_quark_residuals,
