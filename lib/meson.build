@@ -69,7 +69,7 @@ endif
 kernel_libraries = []
 foreach target : cpu_targets
   kernel_libraries += static_library('kernels-' + target[0], kernel_sources, dependencies: openmp, pic: true,
-    gnu_symbol_visibility: 'hidden',
+    gnu_symbol_visibility: 'hidden', override_options: 'optimization=3', # also inside a host's debug build
     cpp_args: target[1] + ['-DQS_TARGET=' + target[0], '-ffp-contract=fast', '-fno-math-errno', '-Wno-psabi'])
 endforeach
 
