@@ -1,4 +1,4 @@
-project('qslash', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>=0.63',
+project('qslash', 'c', 'cpp', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
         default_options: ['buildtype=release', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'])
 
 # MPI's C++ bindings are obsolete, and would be one more library to link.
