@@ -39,6 +39,7 @@ struct Session {
 
     std::deque<Resident> staggered; // the last used first
     Resident clover, smearing;
+    GaugeHandle unit_links; // every operator needs a gauge field, even one that has fat links from the host
 };
 
 Session& session();

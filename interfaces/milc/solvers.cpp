@@ -13,20 +13,24 @@ namespace {
 // A HISQ run with a charm quark alternates between two sets of links.
 constexpr std::size_t kept_link_sets = 2;
 
-Resident load_staggered(const Session& s, int precision, const void* fat, const void* lng) {
+Resident load_staggered(Session& s, int precision, const void* fat, const void* lng) {
     s.log(QUDA_VERBOSE, "loading staggered links");
-    Resident links{.hash = {}, .gauge = s.new_gauge(), .op = {}};
+    Resident links;
     qslash_action_init(&links.action, lng != nullptr ? QSLASH_HISQ : QSLASH_STAGGERED);
-    if (lng == nullptr) {
-        // The action puts back exactly the signs that loading takes out.
-        qslash_layout phased = layout(precision);
-        phased.links.staggered_phases = 1;
-        phased.links.boundary[3][0] = links.action.boundary[3][0];
-        s.use(phased);
-        check(qslash_gauge_load(links.gauge, fat));
+    if (lng != nullptr) {
+        if (s.unit_links == nullptr) s.unit_links = s.new_gauge();
+        check(qslash_operator_create(s.unit_links, &links.action, links.op.out()));
+        check(qslash_operator_set_fat_links(links.op, fat, lng));
+        return links;
     }
+    // The action puts back exactly the signs that loading takes out.
+    qslash_layout phased = layout(precision);
+    phased.links.staggered_phases = 1;
+    phased.links.boundary[3][0] = links.action.boundary[3][0];
+    s.use(phased);
+    links.gauge = s.new_gauge();
+    check(qslash_gauge_load(links.gauge, fat));
     check(qslash_operator_create(links.gauge, &links.action, links.op.out()));
-    if (lng != nullptr) check(qslash_operator_set_fat_links(links.op, fat, lng));
     return links;
 }
 
