@@ -35,6 +35,24 @@ void validate_options(const Action& action, const qslash_solver_options& o) {
             "GCR is unsound for the {} action; use CG", name(action));
 }
 
+// A shift with no tolerance borrows those of the smallest shift that has one.
+std::vector<Goal> goals_of_shifts(std::span<const double> shifts, const double* tolerances, const Goal& common) {
+    const int count = int(shifts.size());
+    std::vector<Goal> goals(count, common);
+    for (int k = 0; k < count; ++k) {
+        require(is_tolerance(shifts[k]), "shift {} is {}; it must be finite and not negative", k, shifts[k]);
+        if (tolerances != nullptr) goals[k].relative = tolerances[k];
+        require(is_tolerance(goals[k].relative), "the tolerance of shift {} must be finite and not negative", k);
+    }
+    if (std::ranges::none_of(goals, has_tolerance)) goals.assign(count, common);
+    int lead = int(std::ranges::find_if(goals, has_tolerance) - goals.begin());
+    for (int k = lead; k < count; ++k)
+        if (has_tolerance(goals[k]) && shifts[k] < shifts[lead]) lead = k;
+    for (Goal& g : goals)
+        if (!has_tolerance(g)) g = goals[lead], g.borrowed = true;
+    return goals;
+}
+
 // Undoes the scaling of the sources.
 void restore_scale(const Field& x, std::span<qslash_result> results, std::vector<double> factors) {
     for (std::size_t k = 0; k < results.size(); ++k) {
@@ -165,19 +183,7 @@ std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_
     b.load(host_b);
     const double factor = normalise(b)[0];
 
-    std::vector<Goal> given_goals(count, goal(factor));
-    for (int k = 0; k < count; ++k) {
-        require(is_tolerance(given_shifts[k]), "shift {} is {}; it must be finite and not negative", k, given_shifts[k]);
-        if (tolerances != nullptr) given_goals[k].relative = tolerances[k];
-        require(is_tolerance(given_goals[k].relative), "the tolerance of shift {} must be finite and not negative", k);
-    }
-    if (std::ranges::none_of(given_goals, has_tolerance)) given_goals.assign(count, goal(factor));
-    int lead = int(std::ranges::find_if(given_goals, has_tolerance) - given_goals.begin());
-    for (int k = lead; k < count; ++k)
-        if (has_tolerance(given_goals[k]) && given_shifts[k] < given_shifts[lead]) lead = k;
-
-    for (Goal& g : given_goals)
-        if (!has_tolerance(g)) g = given_goals[lead];
+    const std::vector<Goal> given_goals = goals_of_shifts(given_shifts, tolerances, goal(factor));
 
     // The largest shifts finish first, and so go last in the batch.
     std::vector<int> order(count);
@@ -185,7 +191,10 @@ std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_
     std::ranges::stable_sort(order, {}, [&](int k) { return given_shifts[k]; });
     std::vector<double> shifts;
     std::vector<Goal> goals;
-    for (const int k : order) shifts.push_back(given_shifts[k]), goals.push_back(given_goals[k]);
+    for (const int k : order) {
+        shifts.push_back(given_shifts[k]);
+        goals.push_back(given_goals[k]);
+    }
 
     const std::vector<int> shared = solve_together(dirac_, options_.matrix, x, b, shifts, goals, plan);
     for (int k = 0; k < count; ++k) goals[k].iterations -= shared[k];
