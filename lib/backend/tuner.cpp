@@ -3,6 +3,7 @@
 #include "build_id.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -18,6 +19,7 @@ namespace {
 
 // A solve meets up to about six kernels.
 constexpr double seconds_per_kernel = 0.1;
+constexpr int most_repeats = 30;
 
 } // namespace
 
@@ -114,20 +116,24 @@ Shape Tuner::shape(const std::string& kernel, const Work& work, const std::funct
 
 // Improves one axis at a time, until nothing helps or the time is spent.
 Shape Tuner::search(const Space& space, const Trial& trial) {
+    auto begun = std::chrono::steady_clock::now();
     double spent = 0;
     const auto time = [&](const Shape& shape, int repeats) {
-        const double seconds = backend_.comm.max(backend_.seconds([&] {
+        const std::function<void()> work = [&] {
             for (int i = 0; i < repeats; ++i) trial(shape);
-        }));
-        spent += seconds;
+        };
+        // The host cannot launch short kernels as fast as they run.
+        const auto recording = repeats == most_repeats ? backend_.record(work) : nullptr;
+        const double seconds = backend_.comm.max(backend_.seconds(recording ? recording : work));
+        spent = backend_.comm.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count());
         return seconds / repeats;
     };
     Shape best = space.initial;
     time(best, 1); // loads the kernel and touches the output
-    spent = 0;
+    begun = std::chrono::steady_clock::now();
     const double once = time(best, 1);
     if (once > seconds_per_kernel / 4) return best;
-    const int repeats = std::clamp(int(1e-3 / (once + 1e-9)), 2, 50);
+    const int repeats = std::clamp(int(1e-3 / (once + 1e-9)), 2, most_repeats);
     double best_time = time(best, repeats);
     std::vector<Shape> tried = {best};
     for (std::size_t before = 0; before != tried.size();) {

@@ -75,7 +75,12 @@ void History::improve(Dirac& dirac, const qslash_matrix& matrix, const Field& x,
     for (int k = 0; k < x.columns() && kept > 0; ++k) {
         apply(dirac, matrix, r, x.columns(k, 1));
         combine(r, {{1, b.columns(k, 1)}}, {.keep = -1});
-        add(x.columns(k, 1), dots(tests.columns(0, kept), r), 1, basis);
+        // One at a time: the difference of two near solutions is inexact, and may only see what the others leave.
+        for (int i = 0; i < kept; ++i) {
+            const std::vector<Complex64> along = dots(tests.columns(i, 1), r);
+            add(x.columns(k, 1), along, 1, basis.columns(i, 1));
+            add(r, along, -1, images.columns(i, 1));
+        }
     }
 }
 
