@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace qslash {
@@ -83,7 +84,7 @@ public:
     template <class Kernel>
     void start(const Kernel& kernel, const Domain& domain, const Shape& shape) {
         if (domain.sites > 0) reverse_ = !reverse_;
-        const Launch launch{domain, shape, reverse_, stream_, threads_};
+        const Launch launch{domain, shape, reverse_, stream_, threads_, std::exchange(after_scalars_, domain.sites == 0)};
         if (target == Target::portable) run<Target::portable>(kernel, launch);
 #ifdef __x86_64__
         if (target == Target::avx2) run<Target::avx2>(kernel, launch);
@@ -110,6 +111,7 @@ protected:
 
     void* stream_ = nullptr;
     int threads_ = host_threads();
+    bool after_scalars_ = false;
 
 private:
     int host_threads() const;

@@ -101,6 +101,7 @@ struct Launch {
     bool reverse = false;   // GPU: start with the sites that the last launch left in cache
     void* stream = nullptr; // GPU
     int threads = 1;        // CPU
+    bool after_scalars = false; // GPU: the last launch was on columns alone, and has touched no field
 };
 
 template <Target target, class Kernel>

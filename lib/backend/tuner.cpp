@@ -51,7 +51,7 @@ public:
                                      {&Shape::groups, {1, 2, 4, 8, 16}},
                                      {&Shape::tile_z, up_to(domain.nz, {1, 2, 4})},
                                      {&Shape::tile_t, up_to(domain.nt, {1, 2, 4})},
-                                     {&Shape::shared_kb, {0, 32, 64}}});
+                                     {&Shape::shared_kb, {0, 32, 128}}});
         initial.members = gpu ? std::max(unit, several) : members.back();
         initial.per_thread = gpu ? several : 1;
         while (gpu && (threads(initial) > 256 || (domain.coupled && exchanged(initial) > 256)))
@@ -66,6 +66,11 @@ public:
             shape.*axis.member = value;
             shapes.push_back(shape);
             if (!gpu_ || axis.member == &Shape::groups) continue;
+            // A block that has a multiprocessor to itself must be large. That spreads a small lattice evenly.
+            while (axis.member == &Shape::shared_kb && value > 0 && threads(shape) < 512) {
+                shape.groups *= 2;
+                shapes.push_back(shape);
+            }
             while (threads(shape) > threads(from) && shape.groups > 1) shape.groups /= 2;
             while (threads(shape) > threads(from) && shape.lanes > 8 && axis.member != &Shape::lanes) shape.lanes /= 2;
             while (2 * threads(shape) <= threads(from)) shape.groups *= 2;

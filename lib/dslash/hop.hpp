@@ -48,16 +48,21 @@ QS_INLINE void add_staggered(Vector<3, Real>& sum, const Vector<9, Real>& u, con
     }
 }
 
-// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team. A link of no
-// form is the identity. Staggered legs leave their weight to the caller.
-template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, class Sum, class Real, int M,
-          class Index>
+// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team. Staggered legs
+// leave their weight to the caller. A leg may be split in two: one part, with links of no form, for the sites whose
+// link is the identity, and one for the others.
+template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, bool split = false, class Sum,
+          class Real, int M, class Index>
 QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
                          const Site<Index>& site) {
     const auto step = take_step<mu, forward, ghosts>(p, legs, site);
     const Real sign = leg_sign<Real>(p.sign, forward);
-    const Real weight =
-        select(step.leaves, splat<Real>(legs.edge_weight[mu][forward ? 0 : 1]), splat<Real>(legs.weight[mu]));
+    Real weight = select(step.leaves, splat<Real>(legs.edge_weight[mu][forward ? 0 : 1]), splat<Real>(legs.weight[mu]));
+    if constexpr (split) {
+        const auto mine = form == LinkForm::none ? step.link >= legs.links.identity : step.link < legs.links.identity;
+        if (form != LinkForm::none && !any(mine)) return;
+        weight = select(mine, weight, Real{});
+    }
     Vector<9, Real> u;
     if constexpr (form != LinkForm::none)
         u = load_link<P, form>(legs.links.view, forward ? p.parity : 1 - p.parity, mu, Route(step.link));
@@ -93,42 +98,34 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
     });
 }
 
-template <Precision P, LinkForm in_space, LinkForm in_time, bool ghosts, int N, int mu = 0, class Sum, class Real,
+template <Precision P, LinkForm form, bool ghosts, int N, bool temporal = false, int mu = 0, class Sum, class Real,
           int M, class Index>
 QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
                         const Site<Index>& site) {
-    if constexpr (in_space != LinkForm::none && mu < 4) {
-        constexpr LinkForm form = mu < 3 ? in_space : in_time;
-        add_leg<P, form, mu, true, ghosts, N>(sum, p, legs, team, site);
-        add_leg<P, form, mu, false, ghosts, N>(sum, p, legs, team, site);
-        add_legs<P, in_space, in_time, ghosts, N, mu + 1>(sum, p, legs, team, site);
+    if constexpr (form != LinkForm::none && mu < 4) {
+        constexpr bool split = temporal && mu == 3;
+        if constexpr (split) {
+            add_leg<P, LinkForm::none, mu, true, ghosts, N, split>(sum, p, legs, team, site);
+            add_leg<P, LinkForm::none, mu, false, ghosts, N, split>(sum, p, legs, team, site);
+        }
+        add_leg<P, form, mu, true, ghosts, N, split>(sum, p, legs, team, site);
+        add_leg<P, form, mu, false, ghosts, N, split>(sum, p, legs, team, site);
+        add_legs<P, form, ghosts, N, temporal, mu + 1>(sum, p, legs, team, site);
     }
 }
 
-// y = H in.
-template <Precision P, LinkForm near, LinkForm far, bool ghosts, int N, class Sum, class Real, int M, class Index>
+// y = H in. With `temporal`, it is faster where the time links are the identity, and slower elsewhere.
+template <Precision P, LinkForm near, LinkForm far, bool ghosts, bool temporal, int N, class Sum, class Real, int M,
+          class Index>
 QS_INLINE void hop(Sum& y, const DslashParam& p, const Team<Real, M>& team, const Site<Index>& site) {
+    const auto weigh = [&](const Real& weight) QS_LAMBDA {
+        team.each([&](const Member& m) QS_LAMBDA { y[m].scale(weight); });
+    };
     team.each([&](const Member& m) QS_LAMBDA { y[m] = {}; });
-    if constexpr (N == 3) {
-        const auto weigh = [&](const Real& weight) QS_LAMBDA {
-            team.each([&](const Member& m) QS_LAMBDA { y[m].scale(weight); });
-        };
-        add_legs<P, far, far, ghosts, N>(y, p, p.far, team, site);
-        if constexpr (far != LinkForm::none) weigh(splat<Real>(p.far.weight[0]));
-        add_legs<P, near, near, ghosts, N>(y, p, p.near, team, site);
-        weigh(splat<Real>(p.sign) * splat<Real>(p.near.weight[0]));
-    } else {
-        // A GPU needs a second copy of every leg for this, and so has it only where solvers spend their time.
-        if constexpr (this_target != Target::cuda || (P == Precision::half && near != LinkForm::full && !ghosts)) {
-            const LinkView& links = p.near.links;
-            const Index below = site.index - p.geometry.stride[3] / 2;
-            if (all((below >= 0) & ((site.index < links.t_begin) | (below >= links.t_end)))) {
-                asm volatile(""); // or the branch would sink to the time legs, and keep them from loading ahead
-                return add_legs<P, near, LinkForm::none, ghosts, N>(y, p, p.near, team, site);
-            }
-        }
-        add_legs<P, near, near, ghosts, N>(y, p, p.near, team, site);
-    }
+    add_legs<P, far, ghosts, N>(y, p, p.far, team, site);
+    if constexpr (far != LinkForm::none) weigh(splat<Real>(p.far.weight[0]));
+    add_legs<P, near, ghosts, N, temporal>(y, p, p.near, team, site);
+    if constexpr (N == 3) weigh(splat<Real>(p.sign) * splat<Real>(p.near.weight[0]));
 }
 
 // Whether any of the sites needs a ghost.

@@ -33,8 +33,9 @@ QS_INLINE auto fetch_coefficient(const Team<Real, M>& team, const Coefficient& c
 
 // Everything after the hop.
 template <Precision P, bool clover, bool slices, int N, class Real, int M>
-QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team<Real, M>& team) {
-    apply<P, clover, slices, N>(p.on_hop, y, team);
+QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team<Real, M>& hopping) {
+    apply<P, clover, slices, N>(p.on_hop, y, hopping);
+    const Team<Real, M>& team = hopping.with_scalars();
     const bool plain_x = p.x && p.on_x.is_identity();
     if (p.x && !plain_x) {
         Vectors<N, Real, M> x;
@@ -73,23 +74,27 @@ QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team
     }
 }
 
-template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, int M>
+template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, bool temporal, int M>
 QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     const Site site(p.geometry, team.sites(), p.parity);
     if (p.region != Region::whole && on_boundary(p, site) != (p.region == Region::boundary)) return;
     Vectors<N, RealOf<P>, M> y;
-    hop<P, near, far, ghosts, N>(y, p, team, site);
+    hop<P, near, far, ghosts, temporal, N>(y, p, team, site);
     finish<P, clover, slices, N>(y, p, team);
 }
 
-template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts>
+template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, bool temporal = false>
 void launch_variant(const DslashParam& p, const Launch& launch) {
     constexpr bool hops = near != LinkForm::none;
+    // A GPU has kernels for temporal gauge only where solvers spend their time.
+    constexpr bool usual = P == Precision::half && !ghosts && (near == LinkForm::su3 || near == LinkForm::wide);
+    if constexpr (!temporal && hops && N == 12 && (usual || this_target != Target::cuda))
+        if (p.near.links.t_end - p.near.links.t_begin < p.geometry.sites / 4)
+            return launch_variant<P, N, near, far, clover, slices, ghosts, true>(p, launch);
     constexpr int several = ghosts ? 1 : shared_members(P, N, near, clover, slices);
-    if (launch.shape.per_thread == 1)
-        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, 1>, 1, hops>(p, launch);
-    else
-        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, several>, several, hops>(p, launch);
+    with_constant<1, several>(several > 1 ? launch.shape.per_thread : 1, [&]<int M>() {
+        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, temporal, M>, M, hops>(p, launch);
+    });
 }
 
 // Clover terms, coupled slices and ghosts each cost a GPU registers, so it has kernels without them.

@@ -6,7 +6,7 @@ namespace qslash {
 namespace {
 
 // The residual wanders too much to say when it should be replaced. A fixed period also keeps a batch in step.
-constexpr std::array<int, 3> period = {16, 32, 64};
+constexpr std::array<int, 3> period = {24, 32, 64};
 
 class Bicgstab final : public Krylov {
 public:

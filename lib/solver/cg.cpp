@@ -74,6 +74,7 @@ private:
             const double needed = std::min(cg_ring - 2.0, std::pow(gap / harmless_gap, 1 / 1.7) - 0.2);
             taken[k].iterations = std::clamp(int(needed), 0, std::max(0, plans[k].iterations - 1));
             taken[k].lost = !(gap < 2);
+            taken[k].overlap = {};
         }
         if (std::ranges::any_of(taken, &Taken::iterations)) close_gaps(x, taken);
         map_.prepare(r(0), {});
@@ -103,10 +104,10 @@ private:
         iterate(map_.narrowed(width(gaps)), x, std::ranges::max(taken, {}, &Taken::iterations).iterations, false);
         gaps = state_.read();
         combine(r(0), {{pick(cg_ring, [&](int k) { return gaps[k].used; }), r(0), cg_ring - 1}, {1, iterated()}},
-                {.skip = skip, .sums = sums_.view()});
+                {.skip = skip, .sums = sums_.view(), .partner = p()});
         const std::vector<Taken> closed = read_sums();
         for (std::size_t k = 0; k < taken.size(); ++k)
-            if (flags[k] == 0) taken[k].r2 = closed[k].r2;
+            if (flags[k] == 0) taken[k].r2 = closed[k].r2, taken[k].overlap = closed[k].overlap;
 
         // That CG has used the places of q and of the running p.
         map_.prepare(p(), skip);
@@ -114,8 +115,10 @@ private:
         if (running_p_) combine(running_p_, {{1, p()}}, {.skip = skip});
     }
 
-    void turn(Column& c, const Taken&, bool smooth) override {
+    // Left alone, an overlap of the new residual with the last direction would spoil every later step.
+    void turn(Column& c, const Taken& taken, bool smooth) override {
         if (smooth) c.direction[0] = {c.r2 / c.previous_r2, 0};
+        c.lean = smooth ? taken.overlap.re : 0;
     }
 
     // The last direction of the last round.

@@ -20,6 +20,7 @@ struct Column {
     double target_r2 = 0;
     double delta2 = 0; // the fall of |r|^2 after which it is replaced
     double shift = 0, p2 = 0;
+    double lean = 0; // <r, last p>, which is 0 in CG unless r has just been replaced
 
     Complex64 alpha = {}, alpha_shift = {}, omega = {}, rho = {};
     Complex64 direction[2] = {};                      // p = r + [0] p + [1] v

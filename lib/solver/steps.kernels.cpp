@@ -32,8 +32,9 @@ QS_INLINE void step(const Step& a, Column& c, const double* sum) {
         if (a.phase == Phase::bicgstab_alpha || a.phase == Phase::bicgstab_omega) c.in_x[a.slot] = {};
     } else if (a.phase == Phase::cg_alpha) { // |F p|^2
         const double beta = c.betas[a.slot] = c.direction[0].re;
-        c.p2 = c.r2 + (beta == 0 ? 0 : beta * beta * c.p2); // r is orthogonal to the last p
-        c.alpha = advance({c.r2 / (sum[0] + c.shift * c.p2), 0});
+        c.p2 = c.r2 + (beta == 0 ? 0 : beta * (beta * c.p2 + 2 * c.lean));
+        c.alpha = advance({(c.r2 + beta * c.lean) / (sum[0] + c.shift * c.p2), 0});
+        c.lean = 0;
         c.alphas[a.slot] = c.alpha.re;
         c.alpha_shift = c.shift * c.alpha;
     } else if (a.phase == Phase::cg_beta) { // |r|^2

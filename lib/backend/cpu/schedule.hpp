@@ -31,6 +31,8 @@ struct Team {
         return all < site_count ? all : site_count - 1 + Index{};
     }
 
+    QS_INLINE const Team& with_scalars() const { return *this; }
+
     template <class F>
     QS_INLINE void each(F&& f) const {
         for (int i = 0; i < size; ++i) f(members[i]);
@@ -89,7 +91,7 @@ struct FlushDenormals {
 };
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, int per_thread = 1, bool load_ahead = false, class Args>
+template <class Real, auto body, int per_thread = 1, bool hops = false, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const int vectors = (domain.sites + lanes<Real> - 1) / lanes<Real>;

@@ -70,12 +70,17 @@ public:
     void upload(void* to, const void* host, std::size_t bytes) override {
         if (bytes < small) return check(cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, main_));
         const std::size_t piece = reserve_ring(bytes);
-        for (std::size_t at = 0; at < bytes; at += piece, ++turn_) {
+        for (std::size_t at = 0; at < bytes; at += piece) {
             const std::size_t size = std::min(piece, bytes - at);
+            // Point and wall sources are nearly all zeros.
+            if (all_zero(static_cast<const char*>(host) + at, size, threads_)) {
+                zero(static_cast<char*>(to) + at, size);
+                continue;
+            }
             check(cudaEventSynchronize(moved(turn_)));
             parallel_copy(ring(turn_), static_cast<const char*>(host) + at, size, threads_);
             check(cudaMemcpyAsync(static_cast<char*>(to) + at, ring(turn_), size, cudaMemcpyHostToDevice, main_));
-            check(cudaEventRecord(moved(turn_), main_));
+            check(cudaEventRecord(moved(turn_++), main_));
         }
     }
 
@@ -119,7 +124,10 @@ public:
         check(cudaStreamEndCapture(main_, &graph.handle));
         const auto ready = std::make_shared<Owned<cudaGraphExec_t, cudaGraphExecDestroy>>();
         check(cudaGraphInstantiate(&ready->handle, graph, 0));
-        return [this, ready] { check(cudaGraphLaunch(*ready, main_)); };
+        return [this, ready] {
+            check(cudaGraphLaunch(*ready, main_));
+            after_scalars_ = false;
+        };
     }
 
     double seconds(const std::function<void()>& work) override {

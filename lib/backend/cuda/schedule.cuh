@@ -10,6 +10,15 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
+// A kernel may start while the one before it is finishing, which hides the time that a launch takes. It must call this
+// before it touches what that one touches, and before it ends.
+QS_INLINE void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 // Pieces of 16 bytes between the rows of shared memory. The offset keeps two groups of 4 lanes in different banks.
 QS_FN int shared_row(int threads) { return (threads + 7) / 8 * 8 + 4; }
 
@@ -26,8 +35,20 @@ struct Team {
 
     int site, slices;
     Member members[per_thread];
+    PerColumn<int> unsettled; // the skip flags, if the kernel that sets them may still be running
 
     QS_INLINE int sites() const { return site; }
+
+    // A hop does not wait for a solver's scalars before it starts. It must call this before it reads one, or writes.
+    QS_INLINE Team with_scalars() const {
+        Team team = *this;
+        if (unsettled) {
+            await_previous_kernel();
+            QS_UNROLL
+            for (Member& m : team.members) m.idle |= *unsettled.of(m.column) != 0;
+        }
+        return team;
+    }
 
     template <class F>
     QS_INLINE void each(F&& f) const {
@@ -99,19 +120,10 @@ struct Tiling {
     int plane, nz, nt, members;
     int groups_bits, z_bits, t_bits;
     Divisor chunks, slab, slices;
-    bool reverse;
+    bool reverse, after_scalars;
     PerColumn<int> skip;
     const int* list;
 };
-
-// A kernel may start while the one before it is finishing, which hides the time that a launch takes. It must call this
-// before it touches memory or returns.
-QS_INLINE void await_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-    cudaGridDependencySynchronize();
-    cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
 
 template <class... Parameters, class... Args>
 void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shared, const Launch& launch,
@@ -125,10 +137,10 @@ void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shar
     cudaLaunchKernelEx(&config, kernel, args...);
 }
 
-// Told that one block on a multiprocessor is enough, the compiler spends its registers on loading ahead.
-template <class Real, auto body, int per_thread, bool load_ahead, class Args>
+// Told that one block on a multiprocessor is enough, the compiler spends the registers of a hop on loading ahead.
+template <class Real, auto body, int per_thread, bool hops, class Args>
 __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
-                             load_ahead ? 1 : 0) void site_kernel(const __grid_constant__ Args args,
+                             hops ? 1 : 0) void site_kernel(const __grid_constant__ Args args,
                                                                   const Tiling tiling) {
     const int bx = tiling.reverse ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
     const int by = tiling.reverse ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
@@ -144,7 +156,8 @@ __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
     const int xy = refine(in_plane, tiling.groups_bits) * blockDim.x + threadIdx.x;
     const int z = refine(in_z, tiling.z_bits), t = refine(in_t, tiling.t_bits);
     const int member = per_thread * ((bx - in_plane * tiling.chunks.value) * blockDim.y + threadIdx.y);
-    await_previous_kernel();
+    const bool early = hops && tiling.after_scalars;
+    if (!early) await_previous_kernel();
     if (xy >= tiling.plane || z >= tiling.nz || t >= tiling.nt || member >= tiling.members) return;
 
     const int site = xy + tiling.plane * (z + tiling.nz * t);
@@ -157,11 +170,13 @@ __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
         team.members[i] = {column, number - column * team.slices, i, per_thread > 1 && idle};
         all_idle &= idle;
     }
-    if (!all_idle) body(args, team);
+    if (early) team.unsettled = tiling.skip;
+    if (!all_idle) return body(args, team);
+    if (early) await_previous_kernel();
 }
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, int per_thread = 1, bool load_ahead = false, class Args>
+template <class Real, auto body, int per_thread = 1, bool hops = false, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const Shape& shape = launch.shape;
@@ -184,13 +199,14 @@ void for_each(const Args& args, const Launch& launch) {
                         slab,
                         domain.slices,
                         launch.reverse,
+                        launch.after_scalars && domain.skip,
                         domain.skip,
                         domain.list};
     const dim3 block(shape.lanes, shape.members / per_thread, shape.groups * shape.tile_z * shape.tile_t);
     const dim3 grid(chunks * count(plane, shape.lanes * shape.groups), slab * count(nt, shape.tile_t), shape.slabs);
     const int exchanged =
         domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row(block.x * shape.members * block.z) : 0;
-    start_kernel(site_kernel<Real, body, per_thread, load_ahead, Args>, grid, block,
+    start_kernel(site_kernel<Real, body, per_thread, hops, Args>, grid, block,
                  std::max(exchanged, 1024 * shape.shared_kb), launch, args, tiling);
 }
 
