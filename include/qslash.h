@@ -154,8 +154,7 @@ typedef struct {
 } qslash_layout;
 
 QSLASH_API void qslash_layout_init(qslash_layout* layout, qslash_host host);
-/* Describes every `void*` array of later calls on this context and on what is made from it. It costs nothing to change.
- */
+/* Describes every `void*` array of later calls on this context and on what is made from it. A change is cheap. */
 QSLASH_API qslash_status qslash_context_set_layout(qslash_context context, const qslash_layout* layout);
 
 /* ---- Gauge fields. Operators notice every change and rebuild what they derived from the links. ---- */
@@ -237,7 +236,7 @@ typedef struct {
     size_t size;
     qslash_action_kind kind;
     double mass;
-    double kappa;          /* replaces the mass unless it is 0, and makes the operator 2 kappa D; Wilson to doublet */
+    double kappa;          /* Wilson-like actions: unless it is 0, it replaces the mass and the operator is 2 kappa D */
     double boundary[4][2]; /* phase on links that cross the lattice's edge; default 1, 1, 1, -1 */
     double xi;             /* anisotropy (default 1); not staggered actions */
     double csw_spatial, csw_temporal; /* clover, twisted clover, doublet */

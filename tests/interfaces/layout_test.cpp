@@ -366,6 +366,20 @@ TEST_P(Layouts, KappaNormalisationIsTwoKappaD) {
     }
 }
 
+// The host's term holds kappa c_sw, even if the action's own c_sw is 0.
+TEST_P(Layouts, ANewKappaMakesTheHostsCloverStale) {
+    const Lattice lattice(backend(), small_extents());
+    qslash_action action = action_of(QSLASH_CLOVER, 0);
+    const Array clover = lattice.scatter(packed_clover(unit_links(small_extents()), action), 36);
+    action.kappa = 0.1;
+    const Dirac dirac(lattice, action);
+    REQUIRE_OK(qslash_operator_set_clover(dirac, reals(clover)));
+    REQUIRE_OK(dirac.try_to_apply());
+    action.kappa = 0.11;
+    REQUIRE_OK(qslash_operator_update(dirac, &action));
+    EXPECT_REFUSED(dirac.try_to_apply(), "stale");
+}
+
 TEST_P(Layouts, RanksTakeTheirOwnPlaces) {
     qslash_context_options options = context_options(backend(), extents);
     const Extents grid = thickest_grid(extents, rank_count());
