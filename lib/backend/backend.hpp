@@ -84,7 +84,8 @@ public:
     template <class Kernel>
     void start(const Kernel& kernel, const Domain& domain, const Shape& shape) {
         if (domain.sites > 0) reverse_ = !reverse_;
-        const Launch launch{domain, shape, reverse_, stream_, threads_, std::exchange(after_scalars_, domain.sites == 0)};
+        const Launch launch{domain,  shape,    reverse_,
+                            stream_, threads_, std::exchange(after_scalars_, domain.sites == 0)};
         if (target == Target::portable) run<Target::portable>(kernel, launch);
 #ifdef __x86_64__
         if (target == Target::avx2) run<Target::avx2>(kernel, launch);

@@ -31,7 +31,8 @@ Cost cost(const DslashParam& p, std::string_view name, double sites) {
     const int members = p.slices * p.columns, n = p.components;
     double vectors = 0, bytes = 0;
     for (const LinkView& links : {p.near.links, p.far.links})
-        bytes += (6 + 2.0 * (links.t_end - links.t_begin) / p.geometry.sites) * int(links.form) * complex_bytes(p.precision);
+        bytes +=
+            (6 + 2.0 * (links.t_end - links.t_begin) / p.geometry.sites) * int(links.form) * complex_bytes(p.precision);
     double flops = !p.in ? 0 : n == 12 ? 1320 : p.far.links.view ? 1146 : 570;
     for (const View& view : {p.in, p.x, p.w, p.z, p.out, p.out2}) vectors += view ? 1 : 0;
     vectors += p.keep_w.table ? 1 : 0;

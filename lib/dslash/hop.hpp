@@ -48,9 +48,9 @@ QS_INLINE void add_staggered(Vector<3, Real>& sum, const Vector<9, Real>& u, con
     }
 }
 
-// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team. Staggered legs
-// leave their weight to the caller. A leg may be split in two: one part, with links of no form, for the sites whose
-// link is the identity, and one for the others.
+// One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team. Staggered
+// legs leave their weight to the caller. A leg may be split in two: one part, with links of no form, for the sites
+// whose link is the identity, and one for the others.
 template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, bool split = false, class Sum,
           class Real, int M, class Index>
 QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
@@ -118,9 +118,8 @@ QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const 
 template <Precision P, LinkForm near, LinkForm far, bool ghosts, bool temporal, int N, class Sum, class Real, int M,
           class Index>
 QS_INLINE void hop(Sum& y, const DslashParam& p, const Team<Real, M>& team, const Site<Index>& site) {
-    const auto weigh = [&](const Real& weight) QS_LAMBDA {
-        team.each([&](const Member& m) QS_LAMBDA { y[m].scale(weight); });
-    };
+    const auto weigh = [&](const Real& weight)
+                           QS_LAMBDA { team.each([&](const Member& m) QS_LAMBDA { y[m].scale(weight); }); };
     team.each([&](const Member& m) QS_LAMBDA { y[m] = {}; });
     add_legs<P, far, ghosts, N>(y, p, p.far, team, site);
     if constexpr (far != LinkForm::none) weigh(splat<Real>(p.far.weight[0]));

@@ -27,7 +27,8 @@ QS_INLINE auto fetch_field(const Team<Real, M>& team, bool wanted, const View& v
 
 template <class Real, int M>
 QS_INLINE auto fetch_coefficient(const Team<Real, M>& team, const Coefficient& c) {
-    const auto entry = fetch<true>(team, bool(c.table), [&](const Member& m) QS_LAMBDA { return c.table.of(m.column)->re; });
+    const auto entry =
+        fetch<true>(team, bool(c.table), [&](const Member& m) QS_LAMBDA { return c.table.of(m.column)->re; });
     return [entry, &c](const Member& m) QS_LAMBDA { return Scalar<Real>(c.table ? c.value * entry(m) : c.value); };
 }
 
@@ -127,7 +128,8 @@ void execute(const Stencil<P>& kernel, const Launch& launch) {
     else if (far == none) // naive staggered
         with_constant<none, u3, full>(near, [&]<LinkForm form>() { launch_stencil<P, 3, form, none>(p, launch); });
     else // fat and long links
-        with_constant<P == Precision::half ? LinkForm::coarse : u3, full>(far, [&]<LinkForm form>() { launch_stencil<P, 3, full, form>(p, launch); });
+        with_constant<P == Precision::half ? LinkForm::coarse : u3, full>(
+            far, [&]<LinkForm form>() { launch_stencil<P, 3, full, form>(p, launch); });
 }
 
 } // namespace QS_TARGET

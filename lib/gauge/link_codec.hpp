@@ -42,7 +42,8 @@ QS_INLINE void store_link(const View& view, const Member& m, int site, Matrix u)
     if constexpr (form == LinkForm::coarse) {
         for (int i = 0; i < 14; ++i) {
             const CoarseReal c(i);
-            record.words[c.word] |= unsigned((i % 2 == 0 ? u[i / 2].re : u[i / 2].im) / c.unit + c.zero + 0.5) << c.shift;
+            record.words[c.word] |= unsigned((i % 2 == 0 ? u[i / 2].re : u[i / 2].im) / c.unit + c.zero + 0.5)
+                                    << c.shift;
         }
     } else {
         record.set(u);
@@ -64,7 +65,8 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
                 const int place = c.shift == 11 ? 11 : 0; // the middle one is in the mantissa already
                 constexpr unsigned two_to_23 = 0x4b000000;
                 const auto word = record.words[c.word];
-                const auto code = c.shift == 22 ? word >> 22 | two_to_23 : masked_into(word, 0x7ffU << place, two_to_23);
+                const auto code =
+                    c.shift == 22 ? word >> 22 | two_to_23 : masked_into(word, 0x7ffU << place, two_to_23);
                 const float unit = c.unit / float(1 << place), bias = 0x1p23F + float(c.zero << place);
                 return fused(bits_as<Real>(code), splat<Real>(unit), splat<Real>(-bias * unit));
             };

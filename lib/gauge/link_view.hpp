@@ -11,8 +11,8 @@ namespace qslash {
 enum class LinkForm {
     none = 0,
     coarse = 5, // for fields of half precision: the numbers of u3, in 10 or 11 bits each
-    su3 = 6, // two rows
-    u3 = 7,  // two rows and the determinant
+    su3 = 6,    // two rows
+    u3 = 7,     // two rows and the determinant
     full = 9,
     wide = 18 // for fields of half precision: nine numbers of single precision
 };

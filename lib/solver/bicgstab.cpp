@@ -36,7 +36,8 @@ private:
                 inverse_->narrowed(width)(group(ring_, place), in, {.skip = paused()});
             else
                 copy(group(ring_, place), in);
-            map_.narrowed(width)(out, group(ring_, place), {.z = partner, .sums = sums, .sum_count = 3, .skip = paused()});
+            map_.narrowed(width)(out, group(ring_, place),
+                                 {.z = partner, .sums = sums, .sum_count = 3, .skip = paused()});
         };
         const Field& t = r_;
         combine(p_, {{1, r_}, {each(c.direction[0]), p_}, {each(c.direction[1]), v_}}, {.skip = paused()});

@@ -18,8 +18,9 @@ constexpr int period = 32 * cg_ring;
 class Cg final : public Krylov {
 public:
     Cg(System& system, Precision precision, ShiftFollowers* followers)
-        : Krylov(system, precision, 3, period), map_(system.iterated(system.gram().f, true, precision)), followers_(followers),
-          residuals_(followers != nullptr ? cg_ring + 1 : cg_ring), ring_(make_field(1 + residuals_)) {
+        : Krylov(system, precision, 3, period), map_(system.iterated(system.gram().f, true, precision)),
+          followers_(followers), residuals_(followers != nullptr ? cg_ring + 1 : cg_ring),
+          ring_(make_field(1 + residuals_)) {
         if (std::ranges::any_of(columns, &Column::shift)) running_p_ = make_field();
     }
 
@@ -42,16 +43,16 @@ private:
                 combine(x, {{each(c.in_x[0]), p(), 1 + count, each(c.in_p[0])}},
                         {.keep = 1, .skip = resting(), .second = keep_p ? p() : Field()});
             map.second_half(r(k + 1),
-                             {.of_y = {each(c.alpha), -1},
-                              .of_z = 1,
-                              .z = r(k),
-                              .of_w = {each(c.alpha_shift), -1},
-                              .w = running_p_,
-                              .keep_w = running_p_ ? beta : 0,
-                              .sums = sums_.view(),
-                              .sum_count = 1,
-                              .skip = paused()},
-                             true);
+                            {.of_y = {each(c.alpha), -1},
+                             .of_z = 1,
+                             .z = r(k),
+                             .of_w = {each(c.alpha_shift), -1},
+                             .w = running_p_,
+                             .keep_w = running_p_ ? beta : 0,
+                             .sums = sums_.view(),
+                             .sum_count = 1,
+                             .skip = paused()},
+                            true);
             step(Phase::cg_beta, k, last);
         }
     }

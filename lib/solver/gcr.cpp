@@ -11,7 +11,8 @@ constexpr int restart_length = 16;
 class Gcr final : public Krylov {
 public:
     Gcr(System& system, Precision precision, Preconditioner preconditioner)
-        : Krylov(system, precision, 1, restart_length), map_(system.iterated(system.square(), system.is_normal(), precision)),
+        : Krylov(system, precision, 1, restart_length),
+          map_(system.iterated(system.square(), system.is_normal(), precision)),
           preconditioner_(std::move(preconditioner)), z_(make_field(restart_length)), w_(make_field(restart_length)),
           r_(make_field()) {}
 

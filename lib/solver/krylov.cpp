@@ -56,7 +56,8 @@ int Krylov::width(const std::vector<Column>& batch) {
 void Krylov::run_round(const std::function<void(int)>& iterations) {
     const int n = width(columns);
     Rounds& rounds = rounds_[n];
-    if (++rounds.count == 2 && lattice_.can_record()) rounds.recording = lattice_.backend.record([&] { iterations(n); });
+    if (++rounds.count == 2 && lattice_.can_record())
+        rounds.recording = lattice_.backend.record([&] { iterations(n); });
     rounds.recording ? rounds.recording() : iterations(n);
     std::ranges::copy(state_.read(), columns.begin());
 }

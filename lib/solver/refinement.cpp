@@ -63,8 +63,9 @@ private:
         for (int k = 0; k < size(); ++k) {
             Track& t = tracks_[k];
             if (!t.retired)
-        lattice_.log(Verbosity::verbose, "column {}, {} in {} precision, iteration {}: true residual {:.3e}", k,
-                     method_name[now_.method], precision_name[int(now_.precision)], t.result.iterations, t.result.residual);
+                lattice_.log(Verbosity::verbose, "column {}, {} in {} precision, iteration {}: true residual {:.3e}", k,
+                             method_name[now_.method], precision_name[int(now_.precision)], t.result.iterations,
+                             t.result.residual);
             if (leaving(t))
                 retire(t);
             else if (!t.retired)

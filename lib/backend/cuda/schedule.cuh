@@ -140,8 +140,7 @@ void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shar
 // Told that one block on a multiprocessor is enough, the compiler spends the registers of a hop on loading ahead.
 template <class Real, auto body, int per_thread, bool hops, class Args>
 __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
-                             hops ? 1 : 0) void site_kernel(const __grid_constant__ Args args,
-                                                                  const Tiling tiling) {
+                             hops ? 1 : 0) void site_kernel(const __grid_constant__ Args args, const Tiling tiling) {
     const int bx = tiling.reverse ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
     const int by = tiling.reverse ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
     const int bz = tiling.reverse ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
