@@ -20,7 +20,8 @@ Preconditioner wrap_preconditioner(const qslash_operator_s& op, const qslash_sol
     return [lattice = op.lattice, options](const Field& out, const Field& in) {
         qslash_field_s out_handle{{lattice}, out}, in_handle{{lattice}, in};
         out.zero();
-        if (lattice->comm.any(options.preconditioner(options.user, &out_handle, &in_handle) != 0)) throw Cancelled{};
+        if (lattice->call_host([&] { return options.preconditioner(options.user, &out_handle, &in_handle); }))
+            throw Cancelled{};
     };
 }
 

@@ -115,9 +115,10 @@ void solve(qslash_solver solver, void** x, void** b, int count, double* residual
     warn_or_check(qslash_solve(solver, x, b, count, results.data()));
     *residual = *heavy_quark_residual = 0;
     *iterations = 0;
+    const auto worse = [](double a, double b) { return std::isnan(b) ? HUGE_VAL : std::max(a, b); };
     for (const qslash_result& result : results) {
-        *residual = std::max(*residual, result.residual);
-        *heavy_quark_residual = std::max(*heavy_quark_residual, result.heavy_quark_residual);
+        *residual = worse(*residual, result.residual);
+        *heavy_quark_residual = worse(*heavy_quark_residual, result.heavy_quark_residual);
         *iterations += result.iterations;
     }
 }

@@ -62,6 +62,8 @@ public:
     // Returns a function that makes the launches of `work` more cheaply, or null. `work` may not wait or allocate.
     virtual std::function<void()> record(const std::function<void()>& /*work*/) { return {}; }
     virtual double seconds(const std::function<void()>& work) = 0;
+    // GPU: a block that takes this much shared memory has a multiprocessor to itself.
+    virtual int exclusive_shared_kb() const { return 0; }
     // Copies of the bins of a sum.
     virtual int sum_replicas() const = 0;
 

@@ -31,7 +31,8 @@ public:
         std::vector<int> values;
     };
 
-    Space(bool gpu, const Work& work) : gpu_(gpu), real_bytes_(work.real_bytes) {
+    Space(const Backend& backend, const Work& work) : gpu_(backend.is_gpu()), real_bytes_(work.real_bytes) {
+        const bool gpu = gpu_;
         const Domain& domain = work.domain;
         const int unit = gpu && !domain.coupled ? 1 : domain.slices, total = domain.slices * domain.columns;
         const int several = total > 1 && (!domain.coupled || unit % work.per_thread == 0) ? work.per_thread : 1;
@@ -51,7 +52,7 @@ public:
                                      {&Shape::groups, {1, 2, 4, 8, 16}},
                                      {&Shape::tile_z, up_to(domain.nz, {1, 2, 4})},
                                      {&Shape::tile_t, up_to(domain.nt, {1, 2, 4})},
-                                     {&Shape::shared_kb, {0, 32, 128}}});
+                                     {&Shape::shared_kb, {0, 32, backend.exclusive_shared_kb()}}});
         initial.members = gpu ? std::max(unit, several) : members.back();
         initial.per_thread = gpu ? several : 1;
         while (gpu && (threads(initial) > 256 || (domain.coupled && exchanged(initial) > 256)))
@@ -103,7 +104,7 @@ Tuner::Tuner(Backend& backend, bool enabled, std::filesystem::path folder, bool 
 
 Shape Tuner::shape(const std::string& kernel, const Work& work, const std::function<Trial()>& prepare) {
     if (const auto found = known_.find(kernel); found != known_.end()) return found->second;
-    const Space space(backend_.is_gpu(), work);
+    const Space space(backend_, work);
     if (!enabled_ || !prepare) return known_[kernel] = space.initial;
 
     const std::string key = fmt::format("{}; build {}; {}", backend_.name(), build_id, kernel);

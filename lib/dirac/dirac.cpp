@@ -94,7 +94,7 @@ void Dirac::update(const Action& a) {
             "open_boundaries need a time extent of at least 4");
     forget_old_links();
     State next = state_;
-    if (clover_parameters(a) != clover_parameters(old) || a.kappa != old.kappa) next.clover.reset();
+    if (clover_parameters(a) != clover_parameters(old) || a.kappa != old.kappa || a.xi != old.xi) next.clover.reset();
     if (a.u0 != old.u0 || a.naik_epsilon != old.naik_epsilon || all_phases(a) != all_phases(old)) next.improved.reset();
     next.action = a;
     complete(std::move(next));

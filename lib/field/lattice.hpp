@@ -42,6 +42,16 @@ public:
         return comm.size() == 1 && !has_halos() && !backend.profile && verbosity < Verbosity::debug;
     }
 
+    // Whether a callback of the host's returns non-zero on any rank. A layout that it sets lasts only until it returns,
+    // since the call that it interrupts has arrays still to write.
+    template <class F>
+    bool call_host(const F& callback) {
+        const HostLayout interrupted = host;
+        const bool stop = callback() != 0;
+        host = interrupted;
+        return comm.any(stop);
+    }
+
     template <class... Args>
     void log(Verbosity level, fmt::format_string<Args...> format, Args&&... args) const {
         if (verbosity >= level && comm.rank() == 0)

@@ -6,10 +6,16 @@
 
 namespace qslash {
 
+class Links;
+
 class Clover {
 public:
     explicit Clover(Lattice& lattice, Precision precision = Precision::fp64);
     const Field& field(Precision precision = Precision::fp64);
+
+    // The same term in the gauge of those links.
+    std::shared_ptr<Clover> rotated;
+    std::weak_ptr<Links> rotated_for;
 
 private:
     std::array<Field, 3> fields_;

@@ -56,7 +56,11 @@ std::shared_ptr<Links> Links::rotated(const MatrixField& field, const LinkPhases
 
 TemporalGauge* Links::to_temporal_gauge(int slices) {
     auto& fixed = fixed_[is_wide(Precision::half, slices) ? 1 : 0];
-    if (!fixed && worth_fixing_) fixed = std::make_shared<TemporalGauge>(field_, phases_, slices);
+    if (fixed || !worth_fixing_) return fixed.get();
+    const auto made = std::make_shared<TemporalGauge>(field_, phases_, slices);
+    // Time links outside SU(3) stay as they are.
+    worth_fixing_ = field_.lattice().comm.any(made->links()->temporal_gauge());
+    if (worth_fixing_) fixed = made;
     return fixed.get();
 }
 

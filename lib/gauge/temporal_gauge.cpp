@@ -15,17 +15,17 @@ TemporalGauge::TemporalGauge(const MatrixField& field, const LinkPhases& phases,
     links_ = Links::rotated(field, phases, g[0], slices);
 }
 
-std::shared_ptr<Clover> TemporalGauge::clover(const std::shared_ptr<Clover>& original) {
+std::shared_ptr<Clover> TemporalGauge::clover(const std::shared_ptr<Clover>& original) const {
     if (!original) return nullptr;
-    std::erase_if(clovers_, [](const auto& known) { return known.first.expired(); });
-    if (const auto known = clovers_.find(original); known != clovers_.end()) return known->second;
+    if (original->rotated_for.lock() == links_) return original->rotated;
     Lattice& lattice = rows_.lattice();
     const auto rotated = std::make_shared<Clover>(lattice, Precision::half);
     const Field &in = original->field(), &out = rotated->field(Precision::half);
     for (const int parity : {0, 1})
         lattice.backend.launch(RotateClover{rows_.view(parity), in.view(parity), out.view(parity)}, in.domain(),
                                {"rotate clover", in.bytes() + out.bytes()});
-    return clovers_[original] = rotated;
+    original->rotated_for = links_;
+    return original->rotated = rotated;
 }
 
 void TemporalGauge::rotate(const Field& out, const Field& in, bool adjoint, PerColumn<int> skip) const {

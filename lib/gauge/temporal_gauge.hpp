@@ -14,7 +14,7 @@ public:
     // g U g^dagger, for half-precision fields of so many slices only.
     const std::shared_ptr<Links>& links() const { return links_; }
     // g C g^dagger, in half precision only.
-    std::shared_ptr<Clover> clover(const std::shared_ptr<Clover>& original);
+    std::shared_ptr<Clover> clover(const std::shared_ptr<Clover>& original) const;
 
     // Fields of double precision, with an error of single: psi = g psi, psi = g^dagger psi, and psi += g^dagger chi,
     // where chi has single precision.
@@ -27,7 +27,6 @@ private:
 
     Field rows_; // the first two of g
     std::shared_ptr<Links> links_;
-    std::map<std::weak_ptr<Clover>, std::shared_ptr<Clover>, std::owner_less<>> clovers_;
 };
 
 } // namespace qslash

@@ -194,6 +194,7 @@ private:
         }
 
         krylov_.reset();
+        correction_ = {};
         for (int k = 0; k < size(); ++k) {
             Track& t = tracks_[k];
             if (t.retired) continue;

@@ -84,8 +84,9 @@ Strategy Solver::strategy() {
     if (preconditioner_) s.precision = Precision::fp64;
     if (dirac_.lattice().comm.any(options_.progress != nullptr))
         s.cancels = [this](int iteration, double residual) {
-            return dirac_.lattice().comm.any(options_.progress != nullptr &&
-                                             options_.progress(options_.user, iteration, residual) != 0);
+            return dirac_.lattice().call_host([&] {
+                return options_.progress != nullptr ? options_.progress(options_.user, iteration, residual) : 0;
+            });
         };
     dirac_.blocks();
     if (eigenvectors_ && (!deflation_ || deflation_version_ != dirac_.version())) {
@@ -135,6 +136,7 @@ void Solver::in_batches(int count, const std::function<void(int, int)>& work) co
 std::vector<qslash_result> Solver::solve(const Columns& columns) {
     require(columns.count > 0, "the number of columns is {}; it must be positive", columns.count);
     std::vector<qslash_result> results;
+    results.reserve(columns.count);
     Strategy plan = strategy();
     in_batches(columns.count, [&](int first, int count) {
         for (const qslash_result& result : solve_batch(columns, first, count, plan)) {

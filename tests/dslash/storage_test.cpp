@@ -1,5 +1,5 @@
 // The stencil on every form in which it stores links and fermions.
-#include "support/dirac.hpp"
+#include "support/solver.hpp"
 
 namespace test {
 namespace {
@@ -112,6 +112,50 @@ TEST_P(Storage, TemporalGaugeEndsWithTheLinksThatHadIt) {
     u = load_formula_links(lattice);
     expect_agreement(dirac, Reference(u, sample_action("wilson")));
     EXPECT_FALSE(dirac.info().temporal_gauge);
+}
+
+// Half-precision iterations change the gauge themselves. A fault there would show only as a slow solve.
+TEST_P(Storage, HalfPrecisionIterationsKeepUpOnEveryKindOfLink) {
+    const auto changed = [](const Colour& factor) {
+        return altered_links([&](const Colour& link, const Coordinates&, int) { return factor * link; });
+    };
+    for (const Links& u : {changed(diagonal(1, 1, 1)), changed(diagonal(1, 1, {0, 1})),
+                           changed(diagonal(1 + 2e-7, 1, 1)), changed(diagonal(1, 1, 0.6)), temporal_gauge_links(3)})
+        for (const double angle : {0.0, 0.3}) {
+            qslash_action action = sample_action("twisted_clover");
+            set_boundary(action, 3, std::polar(1.0, angle));
+            const Problem problem(backend(), action, u);
+            const auto solve = [&](qslash_precision precision) {
+                return problem.solve(solver_options(full, QSLASH_CG, precision), problem.source()).results[0];
+            };
+            const qslash_result half = solve(QSLASH_HALF);
+            EXPECT_EQ(half.final_precision, QSLASH_HALF);
+            EXPECT_LT(half.iterations, 1.3 * solve(QSLASH_DOUBLE).iterations);
+        }
+}
+
+// Long links lose bits in half precision only while they are small beside the fat ones.
+TEST_P(Storage, LargeLongLinksKeepTheirPrecision) {
+    const Lattice lattice(backend(), small_extents());
+    const Links u = load_formula_links(lattice);
+    qslash_action action = sample_action("hisq");
+    action.naik_epsilon = 30;
+    expect_agreement(Dirac(lattice, action), Reference(u, action));
+}
+
+// A GPU is not sent the pieces of an array that are all zero.
+TEST_P(Storage, LoneEntriesAmongZerosArrive) {
+    const Lattice lattice(backend(), {12, 12, 12, 24});
+    const Dirac dirac(lattice, sample_action("wilson"));
+    const FieldHandle field = dirac.field(QSLASH_ALL_SITES, 1);
+    const std::size_t size = dirac.shape().size(), piece = std::size_t(1) << 17;
+    for (const std::size_t place : {std::size_t(0), piece - 1, piece, piece + 5000, size - 1}) {
+        Array lone(size);
+        lone[place] = {0, 2};
+        REQUIRE_OK(qslash_field_formula(field, 1));
+        REQUIRE_OK(qslash_field_load(field, reals(dirac.scatter(lone, QSLASH_ALL_SITES))));
+        EXPECT_TRUE(dirac.store(field, QSLASH_ALL_SITES, 1) == lone) << "entry " << place;
+    }
 }
 
 // Propagators fall by many orders of magnitude across a lattice, which one scale for the whole field would lose.

@@ -434,6 +434,18 @@ TEST_P(Layouts, MistakesAreRefused) {
 
 ON_FAST_BACKENDS(Layouts);
 
+TEST_P(Layouts, ACallbackCannotChangeThatOfTheSolveItInterrupts) {
+    const Problem problem(backend(), sample_action("wilson"));
+    qslash_solver_options options = solver_options(full);
+    options.user = static_cast<qslash_context>(problem.lattice.context());
+    options.progress = [](void* context, int, double) {
+        qslash_layout floats = preset(QSLASH_HOST_DEFAULT);
+        floats.precision = QSLASH_SINGLE;
+        return int(qslash_context_set_layout(static_cast<qslash_context>(context), &floats));
+    };
+    problem.expect_solved(options, problem.source(), Solver(problem.dirac, options).solve(problem.source()));
+}
+
 #ifdef QS_WITH_CUDA
 class HostStream : public BackendTest {};
 

@@ -50,7 +50,8 @@ void qudaFinalize(void);
 void* qudaAllocatePinned(size_t bytes);
 void qudaFreePinned(void* memory);
 
-/* ---- Solvers. Residuals are true ones, and `heavy_quark` is what MILC calls the relative residual. ---- */
+/* ---- Solvers. Residuals are true ones, taken before a solution is rounded to floats. `heavy_quark` is what MILC calls
+ * the relative residual. ---- */
 
 /* MILC fills in only the members that a call needs. */
 typedef struct {

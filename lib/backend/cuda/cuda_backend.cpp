@@ -14,6 +14,12 @@ void check(cudaError_t status) {
          cudaGetErrorString(status));
 }
 
+// For what may fail on one rank alone, and can be done without.
+bool succeeds(cudaError_t status) {
+    if (status != cudaSuccess) cudaGetLastError();
+    return status == cudaSuccess;
+}
+
 // Owns a handle of the CUDA runtime.
 template <class Handle, cudaError_t (*destroy)(Handle)>
 struct Owned {
@@ -36,6 +42,7 @@ public:
         cudaDeviceProp properties{};
         check(cudaGetDeviceProperties(&properties, device));
         name_ = properties.name;
+        shared_kb_ = int(properties.sharedMemPerMultiprocessor / 1024);
         if (10 * properties.major + properties.minor < QS_LOWEST_CUDA_ARCH)
             fail(Fault::device, "the GPU {} has compute capability {}.{}; see the build option gpu_arch", name_,
                  properties.major, properties.minor);
@@ -54,6 +61,7 @@ public:
         check(cudaMemPoolCreate(&pool_.handle, &pool));
         std::uint64_t keep = UINT64_MAX;
         check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep));
+        ring_ = CudaBackend::allocate_pinned(pieces * slot_);
     }
     ~CudaBackend() override { cudaStreamSynchronize(main_); }
 
@@ -123,7 +131,7 @@ public:
         }
         check(cudaStreamEndCapture(main_, &graph.handle));
         const auto ready = std::make_shared<Owned<cudaGraphExec_t, cudaGraphExecDestroy>>();
-        check(cudaGraphInstantiate(&ready->handle, graph, 0));
+        if (!succeeds(cudaGraphInstantiate(&ready->handle, graph, 0))) return {};
         return [this, ready] {
             check(cudaGraphLaunch(*ready, main_));
             after_scalars_ = false;
@@ -139,17 +147,15 @@ public:
         check(cudaEventElapsedTime(&milliseconds, begun_, ended_));
         return 1e-3 * milliseconds;
     }
+    int exclusive_shared_kb() const override { return shared_kb_ / 2 + 1; }
     int sum_replicas() const override { return 16; }
 
 private:
-    static constexpr std::size_t small = 1 << 16, pieces = 4;
+    static constexpr std::size_t small = 1 << 16, least_piece = 1 << 21, pieces = 4;
 
     Memory try_allocate(std::size_t bytes) override {
         void* memory = nullptr;
-        if (cudaMallocFromPoolAsync(&memory, bytes, pool_, main_) != cudaSuccess) {
-            cudaGetLastError();
-            return {};
-        }
+        if (!succeeds(cudaMallocFromPoolAsync(&memory, bytes, pool_, main_))) return {};
         return {static_cast<char*>(memory), [this](char* p) { cudaFreeAsync(p, main_); }};
     }
     void check_launch() override { check(cudaGetLastError()); }
@@ -171,22 +177,24 @@ private:
     }
     // Returns the size of the pieces. Large ones keep threads busy, and small ones start the link sooner.
     std::size_t reserve_ring(std::size_t bytes) {
-        const std::size_t piece = std::clamp<std::size_t>(std::bit_ceil(bytes / 8), 1 << 21, 1 << 24);
-        if (piece <= slot_) return piece;
-        synchronize();
-        ring_ = allocate_pinned(pieces * piece);
-        return slot_ = piece;
+        const std::size_t piece = std::clamp(std::bit_ceil(bytes / 8), least_piece, 8 * least_piece);
+        if (void* larger = nullptr; piece > slot_ && succeeds(cudaMallocHost(&larger, pieces * piece))) {
+            synchronize();
+            ring_ = {static_cast<char*>(larger), cudaFreeHost};
+            slot_ = piece;
+        }
+        return std::min(piece, slot_);
     }
     char* ring(std::size_t k) const { return ring_.get() + k % pieces * slot_; }
     cudaEvent_t moved(std::size_t k) const { return moved_[k % pieces]; }
 
-    int device_;
+    int device_, shared_kb_ = 0;
     std::string name_;
     Stream main_, halo_;
     Event begun_, ended_, ordered_, moved_[pieces];
     Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
     Memory ring_;
-    std::size_t slot_ = 0, turn_ = 0;
+    std::size_t slot_ = least_piece, turn_ = 0;
 };
 
 } // namespace
