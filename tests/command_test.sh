@@ -80,9 +80,10 @@ holds 'not missed["converged"] and missed["residual"] > 1e-10 and len(missed["pi
 [[ ! -e unfinished ]] || failed "an unconverged propagator was saved"
 
 exits 0 bench qslash bench wilson-hop-half-batch-32 clover-cg-32 hisq-multishift-32 wilson-propagator-16 \
-    --lattice 4x4x4x4 --sweeps 5 --no-tune --json
-holds 'bench["device"] and len(bench["cases"]) == 4 and all("seconds" in case for case in bench["cases"].values())
+    hisq-setup-16 --lattice 4x4x4x4 --sweeps 5 --no-tune --json
+holds 'bench["device"] and len(bench["cases"]) == 5 and all("seconds" in case for case in bench["cases"].values())
     and bench["cases"]["clover-cg-32"]["residual"] <= 1.01e-10
+    and 0 < bench["cases"]["hisq-setup-16"]["error"] <= 1e-3
     and bench["cases"]["hisq-multishift-32"]["reference_iterations"] > 0' bench
 
 head -c 100000 field.ildg >truncated.ildg

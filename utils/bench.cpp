@@ -94,6 +94,17 @@ Outcome run_operator_case(const Case& chosen, const Stage& stage, const Operator
             timing.profile};
 }
 
+Outcome run_setup_case(const Case& chosen, const Stage& stage, const Gauge& gauge, const Operator& op) {
+    const SetupTiming timing = time_setup(chosen, stage.lattice, gauge, op);
+    return {{{"seconds", timing.seconds},
+             {"load_seconds", timing.load_seconds},
+             {"error", timing.error},
+             {"precision", name_of(chosen.precision)}},
+            fmt::format("{:>11}  of which {} to load the links, error {:.1e}", readable_time(timing.seconds),
+                        readable_time(timing.load_seconds), timing.error),
+            timing.profile};
+}
+
 Outcome run_solver_case(const Case& chosen, const Options& options, Stage& stage, const Operator& op) {
     const SolverTiming timing = time_solver(chosen, options.solver, stage.lattice, op);
     Json figures = {{"seconds", timing.seconds}, {"first_seconds", timing.first_seconds}};
@@ -128,6 +139,7 @@ Outcome run_case(const Case& chosen, const Options& options, Stage& stage, const
     try {
         const qslash_action action = make_action(chosen.action);
         const Operator op(gauge, &action);
+        if (chosen.task == Task::setup) return run_setup_case(chosen, stage, gauge, op);
         return chosen.solves() ? run_solver_case(chosen, options, stage, op) : run_operator_case(chosen, stage, op);
     } catch (const Failure& error) {
         return {{{"failure", error.what()}}, fmt::format("{:>11}  {}", "FAILED", error.what()), {}};

@@ -66,6 +66,7 @@ std::map<std::string, Case> compose_cases() {
             add(fmt::format("{}-{}", word, name_of(precision)), task, precision, 1);
             add(fmt::format("{}-{}-batch", word, name_of(precision)), task, precision, batch_columns);
         }
+    add("setup", Task::setup, QSLASH_HALF, 1);
     add("cg", Task::cg, QSLASH_PRECISION_AUTO, 1);
     add("batch", Task::cg, QSLASH_PRECISION_AUTO, batch_columns);
     add("multishift", Task::multishift, QSLASH_PRECISION_AUTO, 1);
@@ -132,12 +133,12 @@ void list_cases(const Options& options) {
         }
     }
     if (options.common.json) return print_json(listing);
-    print_line(stdout,
-               fmt::format("{}\nAny ACTION-TASK-SIZE is a case:\n"
-                           "  ACTION  {}\n"
-                           "  TASK    cg, batch, multishift, propagator, (hop|apply)-(half|single|double)[-batch]\n"
-                           "  SIZE    {}",
-                           table, keys_of(actions), keys_of(sizes)));
+    print_line(stdout, fmt::format("{}\nAny ACTION-TASK-SIZE is a case:\n"
+                                   "  ACTION  {}\n"
+                                   "  TASK    cg, batch, multishift, propagator, setup, "
+                                   "(hop|apply)-(half|single|double)[-batch]\n"
+                                   "  SIZE    {}",
+                                   table, keys_of(actions), keys_of(sizes)));
 }
 
 } // namespace command

@@ -8,6 +8,7 @@ namespace command {
 enum class Task {
     hop,        // H from odd to even sites, on resident fields
     apply,      // the symmetric Schur operator, on resident fields
+    setup,      // new links from the host, and all that S derives from them
     cg,         // the positive even-site system, for random sources
     multishift, // the same with ten shifts
     propagator  // D, for the point sources at the origin
@@ -22,7 +23,7 @@ struct Case {
     int columns = 1;
     bool cpu_case = false; // runs on the CPU unless --backend is given, and times its hop as well
 
-    bool solves() const { return task != Task::hop && task != Task::apply; }
+    bool solves() const { return task != Task::hop && task != Task::apply && task != Task::setup; }
 };
 
 // The cases and groups that the words name, in their order, with the command line's overrides in place.

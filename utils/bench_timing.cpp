@@ -132,6 +132,29 @@ OperatorTiming time_operator(const Case& chosen, const Lattice& lattice, const O
     return {repeats[repeats.size() / 2], operator_error(chosen, lattice, op, input_sites, out), std::move(profile)};
 }
 
+SetupTiming time_setup(const Case& chosen, const Lattice& lattice, const Gauge& gauge, const Operator& op) {
+    const HostArray links(lattice.info.local_volume * 4 * 9, 1);
+    check(qslash_gauge_store(gauge, links.column(0)));
+    const Field in = formula_field(op, QSLASH_EVEN, chosen.columns, chosen.precision);
+    const Field out(op, QSLASH_EVEN, chosen.columns, chosen.precision);
+    // An operator rebuilds its terms when it is next used.
+    const auto apply = [&] {
+        check(qslash_apply_field(op, matrix_of(chosen), out, in));
+        check(qslash_context_synchronize(lattice.context));
+    };
+
+    apply(); // tunes
+    const Profile before = lattice.profile();
+    std::array<std::pair<double, double>, 3> repeats{};
+    for (auto& [whole, load] : repeats) {
+        load = seconds_for([&] { check(qslash_gauge_load(gauge, links.column(0))); });
+        whole = load + seconds_for(apply);
+    }
+    Profile profile = lattice.profile(before);
+    const auto [whole, load] = *std::min_element(repeats.begin(), repeats.end());
+    return {whole, load, operator_error(chosen, lattice, op, QSLASH_EVEN, out), std::move(profile)};
+}
+
 SolverTiming time_solver(const Case& chosen, const SolverOptions& options, const Lattice& lattice, const Operator& op) {
     const qslash_solver_options settings = settings_for(chosen, options);
     const Solver solver(op, &settings);

@@ -12,6 +12,12 @@ struct OperatorTiming {
     Profile profile;
 };
 
+struct SetupTiming {
+    double seconds, load_seconds; // the whole, and the part of it spent loading the links
+    double error;                 // as for an operator
+    Profile profile;
+};
+
 struct SolverTiming {
     double seconds, first_seconds; // of the whole call
     double residual;               // the worst column's, recomputed here
@@ -20,6 +26,7 @@ struct SolverTiming {
 };
 
 OperatorTiming time_operator(const Case& chosen, const Lattice& lattice, const Operator& op);
+SetupTiming time_setup(const Case& chosen, const Lattice& lattice, const Gauge& gauge, const Operator& op);
 SolverTiming time_solver(const Case& chosen, const SolverOptions& options, const Lattice& lattice, const Operator& op);
 
 // The iterations of double-precision CG on the case's first source, without shifts.
