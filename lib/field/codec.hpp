@@ -28,6 +28,16 @@ inline constexpr float half_bias = 257;
 // Links have no scale of their own. With this one, 1 has a code, and its product with the bias is exact.
 inline constexpr float link_scale = 1 + 0x1p-14F;
 
+// (code - bias) unit. One instruction does it, but only if the product is not rounded: that would cost half a code.
+template <class Float>
+QS_INLINE Float unbiased(const Float& code, float bias, float unit) {
+#if defined(__CUDA_ARCH__) || defined(__FP_FAST_FMAF)
+    return fused(code, splat<Float>(unit), splat<Float>(-bias * unit));
+#else
+    return (code - bias) * unit;
+#endif
+}
+
 // v times scale. Callers that multiply anyway fold the scale into their own factor.
 template <int N, class Real>
 struct Scaled {
@@ -64,7 +74,7 @@ struct Record {
             constexpr float unit = scaled ? 1 : link_scale;
             constexpr unsigned float_256 = 0x43800000;
             const auto decode = [](const Like<Word, Real>& bits) QS_LAMBDA {
-                return convert<T>(fused(bits_as<Float>(bits), splat<Float>(unit), splat<Float>(-half_bias * unit)));
+                return convert<T>(unbiased(bits_as<Float>(bits), half_bias, unit));
             };
             return {decode(with_top<false>(words[i], float_256)), decode(with_top<true>(words[i], float_256))};
         } else if constexpr (squeezed) {

@@ -68,7 +68,7 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
                 const auto code =
                     c.shift == 22 ? word >> 22 | two_to_23 : masked_into(word, 0x7ffU << place, two_to_23);
                 const float unit = c.unit / float(1 << place), bias = 0x1p23F + float(c.zero << place);
-                return fused(bits_as<Real>(code), splat<Real>(unit), splat<Real>(-bias * unit));
+                return unbiased(bits_as<Real>(code), bias, unit);
             };
             QS_UNROLL
             for (int i = 0; i < 7; ++i) u[i] = {real(2 * i), real(2 * i + 1)};
