@@ -18,6 +18,7 @@ SiteRange without_end_slices(const Geometry& g) {
 
 std::vector<double> real_parts(const std::vector<Complex64>& numbers) {
     std::vector<double> parts;
+    parts.reserve(numbers.size());
     for (const Complex64& z : numbers) parts.push_back(z.re);
     return parts;
 }
@@ -84,6 +85,7 @@ std::vector<double> heavy_quark_sums(const Field& r, const Field& x, bool open) 
 Table::Table(Lattice& lattice, const std::vector<double>& values, int width)
     : values_(lattice.backend, values.size()), width_(width) {
     std::vector<Complex64> numbers;
+    numbers.reserve(values.size());
     for (const double value : values) numbers.push_back({value, 0});
     values_.write(numbers);
 }

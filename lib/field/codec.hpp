@@ -73,9 +73,8 @@ struct Record {
         if constexpr (half) {
             constexpr float unit = scaled ? 1 : link_scale;
             constexpr unsigned float_256 = 0x43800000;
-            const auto decode = [](const Like<Word, Real>& bits) QS_LAMBDA {
-                return convert<T>(unbiased(bits_as<Float>(bits), half_bias, unit));
-            };
+            const auto decode = [](const Like<Word, Real>& bits)
+                                    QS_LAMBDA { return convert<T>(unbiased(bits_as<Float>(bits), half_bias, unit)); };
             return {decode(with_top<false>(words[i], float_256)), decode(with_top<true>(words[i], float_256))};
         } else if constexpr (squeezed) {
             const auto im = i < 2 ? words[2 * i + 1] : low_bytes(words[0], words[1], words[2]);

@@ -42,6 +42,7 @@ QS_INLINE void store_link(const View& view, const Member& m, int site, Matrix u)
     if constexpr (form == LinkForm::coarse) {
         for (int i = 0; i < 14; ++i) {
             const CoarseReal c(i);
+            // NOLINTNEXTLINE(bugprone-incorrect-roundings): a code is never negative
             record.words[c.word] |= unsigned((i % 2 == 0 ? u[i / 2].re : u[i / 2].im) / c.unit + c.zero + 0.5)
                                     << c.shift;
         }

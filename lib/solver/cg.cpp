@@ -87,6 +87,7 @@ private:
     // modes. A few iterations of a CG of its own remove most of it first.
     void close_gaps(const Field& x, std::vector<Taken>& taken) {
         std::vector<int> flags;
+        flags.reserve(taken.size());
         for (const Taken& t : taken) flags.push_back(t.iterations == 0 ? 1 : 0);
         const Array<int> untouched(lattice_.backend, flags);
         const PerColumn<int> skip = untouched.rows();

@@ -161,6 +161,7 @@ std::vector<qslash_result> Solver::solve_batch(const Columns& columns, int first
     if (!history_.empty()) history_.improve(dirac_, options_.matrix, x, b);
 
     std::vector<Goal> goals;
+    goals.reserve(factors.size());
     for (const double factor : factors) goals.push_back(goal(factor));
     System system(dirac_, options_.matrix, std::vector<double>(count), !preconditioner_);
     if (preconditioner_) strategy.deflation = nullptr;

@@ -1,8 +1,6 @@
 #include "fields.hpp"
 
 #include <algorithm>
-
-#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
