@@ -1,36 +1,26 @@
-// The library's handles, destroyed when they go out of scope.
+// The library's handles, made by their constructors.
 #pragma once
 
 #include "failure.hpp"
 
-#include <memory>
+#include <qslash.hpp>
 
 namespace command {
 
-template <class Object, auto create, void (*destroy)(Object**)>
-class Handle {
-public:
+template <class Handle, auto create>
+struct Created : Handle {
     // Takes the arguments of the library's create call, less the last.
     template <class... Args>
-    explicit Handle(const Args&... args) {
-        Object* created = nullptr;
-        check(create(args..., &created));
-        object.reset(created);
+    explicit Created(const Args&... args) {
+        check(create(args..., this->out()));
     }
-    operator Object*() const { return object.get(); }
-
-private:
-    struct Destroy {
-        void operator()(Object* pointer) const { destroy(&pointer); }
-    };
-    std::unique_ptr<Object, Destroy> object;
 };
 
-using Context = Handle<qslash_context_s, qslash_context_create, qslash_context_destroy>;
-using Gauge = Handle<qslash_gauge_s, qslash_gauge_create, qslash_gauge_destroy>;
-using Operator = Handle<qslash_operator_s, qslash_operator_create, qslash_operator_destroy>;
-using Field = Handle<qslash_field_s, qslash_field_create, qslash_field_destroy>;
-using Solver = Handle<qslash_solver_s, qslash_solver_create, qslash_solver_destroy>;
+using Context = Created<qslash::ContextHandle, qslash_context_create>;
+using Gauge = Created<qslash::GaugeHandle, qslash_gauge_create>;
+using Operator = Created<qslash::OperatorHandle, qslash_operator_create>;
+using Field = Created<qslash::FieldHandle, qslash_field_create>;
+using Solver = Created<qslash::SolverHandle, qslash_solver_create>;
 
 inline qslash_operator_info operator_info(const Operator& op) {
     qslash_operator_info info{};
