@@ -57,8 +57,10 @@ void Gauge::heatbath(double beta, std::uint64_t seed, int first_sweep, int sweep
 
 std::shared_ptr<Links> Gauge::links(const LinkPhases& phases) {
     std::erase_if(links_, [](const auto& known) { return known.expired(); });
-    for (const auto& known : links_)
-        if (known.lock()->phases() == phases) return known.lock();
+    const auto found = std::ranges::find(links_, phases, [](const auto& known) { return known.lock()->phases(); });
+    // Some ranks may have destroyed the last operator that used them.
+    if (!lattice().comm.any(found == links_.end())) return found->lock();
+    if (found != links_.end()) links_.erase(found);
     auto made = std::make_shared<Links>(field_, phases);
     links_.push_back(made);
     return made;
