@@ -8,6 +8,8 @@ openmp = dependency('openmp', language: 'cpp')
 fmt = dependency('fmt')
 json = dependency('nlohmann_json')
 public_include = include_directories('include')
+# The library is optimised even inside a host's debug build. Under sanitizers that would take too long to compile.
+optimised = get_option('b_sanitize') == 'none'
 
 subdir('lib')
 subdir('interfaces')

@@ -5,11 +5,12 @@ exports = files('exports.map')
 only_the_api = '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'
 
 libqslash = shared_library('qslash', lib_sources,
-  files('c/context.cpp', 'c/field.cpp', 'c/gauge.cpp', 'c/operator.cpp', 'c/solver.cpp', 'fortran/communicators.cpp'),
+  files('c/context.cpp', 'c/field.cpp', 'c/gauge.cpp', 'c/guard.cpp', 'c/operator.cpp', 'c/solver.cpp',
+        'fortran/communicators.cpp'),
   include_directories: [public_include, lib_include],
   cpp_args: lib_args + '-DQS_VERSION="@0@"'.format(meson.project_version()),
   dependencies: lib_dependencies, link_with: kernel_libraries, link_args: only_the_api, link_depends: exports,
-  gnu_symbol_visibility: 'hidden', override_options: 'optimization=2',
+  gnu_symbol_visibility: 'hidden', override_options: optimised ? ['optimization=2'] : [],
   version: meson.project_version(), soversion: soversion, install: true)
 
 qslash_dep = declare_dependency(link_with: libqslash, dependencies: mpi,

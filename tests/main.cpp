@@ -44,7 +44,9 @@ int run_tests() {
 } // namespace
 
 int main(int argc, char** argv) {
-    MPI_Init(&argc, &argv); // first, because the list of tests depends on the number of ranks
+    // First, because the list of tests depends on the number of ranks.
+    int thread_level = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &thread_level);
     testing::InitGoogleTest(&argc, argv);
     const int status = run_tests();
     MPI_Finalize();

@@ -8,19 +8,29 @@ endif
 # The reference does nearly all the arithmetic. The rest is optimised less, to compile sooner.
 reference = static_library('reference', 'reference/fields.cpp', 'reference/links.cpp', 'reference/operator.cpp',
   include_directories: public_include, dependencies: [mpi, dependency('eigen3', include_type: 'system')],
-  override_options: ['optimization=2'], build_by_default: false)
+  override_options: optimised ? ['optimization=2'] : [], build_by_default: false)
 
 suite = executable('qslash-tests',
-  'main.cpp', 'support/actions.cpp', 'support/dirac.cpp', 'support/lattice.cpp', 'support/solver.cpp',
+  'main.cpp', 'support/actions.cpp', 'support/dirac.cpp', 'support/job.cpp', 'support/lattice.cpp',
+  'support/solver.cpp',
   'backend/tuner_test.cpp',
   'comm/halo_test.cpp',
   'dirac/derived_terms_test.cpp', 'dirac/known_answers_test.cpp', 'dirac/matrices_test.cpp',
   'dslash/storage_test.cpp',
   'gauge/gauge_test.cpp',
-  'interfaces/c_api_test.cpp', 'interfaces/layout_test.cpp', 'interfaces/milc_test.cpp',
+  'interfaces/c_api_test.cpp', 'interfaces/layout_test.cpp', 'interfaces/long_job_test.cpp',
+  'interfaces/milc_test.cpp', 'interfaces/one_rank_fails_test.cpp', 'interfaces/ranks_disagree_test.cpp',
   'io/damaged_files_test.cpp', 'io/files_test.cpp',
   'solver/methods_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
-  link_with: reference, dependencies: [qslash_dep, milc_dep, cuda_runtime, fmt, gtest], override_options: ['optimization=1'])
+  include_directories: lib_include, link_with: reference, override_options: optimised ? ['optimization=1'] : [],
+  dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
+outside_mpi = executable('outside-mpi', 'interfaces/outside_mpi.c', dependencies: qslash_dep)
+# .ci/sanitize builds and runs it.
+if not optimised and meson.get_compiler('cpp').get_id() == 'clang'
+  executable('fuzz-readers', 'io/fuzz_readers.cpp', io_sources, '../lib/comm/communicator.cpp',
+    '../lib/comm/process_grid.cpp', include_directories: [public_include, lib_include], link_with: reference,
+    dependencies: [lib_dependencies, gtest], cpp_args: '-fsanitize=fuzzer', link_args: '-fsanitize=fuzzer')
+endif
 
 gauge_files = get_option('gauge_files') == '' ? '' : meson.project_source_root() / get_option('gauge_files')
 
@@ -36,6 +46,7 @@ foreach ranks : ['2', '4']
   test('suite on @0@ ranks'.format(ranks), mpirun, args: ['--oversubscribe', '-n', ranks, suite],
        env: several_ranks, is_parallel: false, timeout: 1200)
 endforeach
+test('outside MPI', mpirun, args: ['--oversubscribe', '-n', '2', outside_mpi], env: several_ranks, is_parallel: false)
 test('example', solve_example, env: one_rank, is_parallel: false, timeout: 120)
 test('installation', find_program('interfaces/install_test.sh'),
      args: [meson.project_build_root(), get_option('prefix'), get_option('libdir')],

@@ -6,12 +6,28 @@ using namespace qslash;
 
 namespace {
 
-thread_local std::string last_error;
-
 std::filesystem::path default_tune_cache() {
     const char *cache = std::getenv("XDG_CACHE_HOME"), *home = std::getenv("HOME");
     if (cache != nullptr && *cache != 0) return std::filesystem::path(cache) / "qslash";
     return home != nullptr ? std::filesystem::path(home) / ".cache" / "qslash" : "";
+}
+
+qslash_context_options default_options() {
+    qslash_context_options o{};
+    o.size = sizeof o;
+    o.device = -1;
+    std::ranges::fill(o.position, -1);
+    o.tune = 1;
+    return o;
+}
+
+// Without what each rank may choose for itself.
+qslash_context_options shared_part(qslash_context_options o) {
+    std::ranges::fill(o.position, -1);
+    o.device = -1;
+    o.verbosity = QSLASH_SILENT;
+    o.tune_cache = nullptr;
+    return o;
 }
 
 LatticeOptions translate(const qslash_context_options& o) {
@@ -34,10 +50,10 @@ LatticeOptions translate(const qslash_context_options& o) {
 }
 
 // Inside the library ranks always fill the grid with x fastest, so a host's own map only renumbers them.
-std::shared_ptr<Lattice> make_lattice(MPI_Comm parent, const qslash_context_options& o) {
-    const LatticeOptions options = translate(o);
-    const Communicator comm(parent);
-    if (!comm.any(std::ranges::count(o.position, -1) < 4)) return std::make_shared<Lattice>(parent, options);
+std::shared_ptr<Lattice> make_lattice(const Communicator& comm, const qslash_context_options& o) {
+    LatticeOptions options;
+    comm.together([&] { options = translate(o); });
+    if (!comm.any(std::ranges::count(o.position, -1) < 4)) return std::make_shared<Lattice>(comm.mpi(), options);
 
     const Extents position = std::to_array(o.position);
     int place = 0;
@@ -61,29 +77,19 @@ std::shared_ptr<Lattice> make_lattice(MPI_Comm parent, const qslash_context_opti
 
 } // namespace
 
-qslash_status qslash::report_error() {
-    const Error error = current_error();
-    last_error = error.what();
-    return qslash_status(error.fault);
-}
-
-const char* qslash_last_error(void) { return last_error.c_str(); }
 const char* qslash_version(void) { return QS_VERSION; }
 
 void qslash_context_options_init(qslash_context_options* options) {
-    if (options == nullptr) return;
-    *options = {};
-    options->size = sizeof *options;
-    options->device = -1;
-    std::ranges::fill(options->position, -1);
-    options->tune = 1;
+    if (options != nullptr) *options = default_options();
 }
 
-qslash_status qslash_context_create(MPI_Comm comm, const qslash_context_options* options, qslash_context* context) {
+qslash_status qslash_context_create(MPI_Comm parent, const qslash_context_options* options, qslash_context* context) {
+    if (context != nullptr) *context = nullptr;
     return guarded([&] {
-        require(options != nullptr && context != nullptr, "an argument is NULL");
-        *context = nullptr;
-        *context = new qslash_context_s{make_lattice(comm, *options)};
+        const Communicator comm(parent);
+        const qslash_context_options all = completed(options, default_options());
+        check_arguments(comm, "qslash_context_create", nullptr, {options, context}, {{"options", shared_part(all)}});
+        *context = new qslash_context_s{make_lattice(comm, all)};
     });
 }
 
@@ -107,9 +113,10 @@ void qslash_layout_init(qslash_layout* layout, qslash_host host) {
 }
 
 qslash_status qslash_context_set_layout(qslash_context context, const qslash_layout* layout) {
-    return guarded(context, {layout}, [&] {
-        context->lattice->comm.together([&] { validate(*layout); });
-        context->lattice->host = *layout;
+    const HostLayout all = completed(layout, preset_layout(QSLASH_HOST_DEFAULT));
+    return guarded(context, {layout}, {{"layout", all}}, [&] {
+        validate(all);
+        context->lattice->host = all;
     });
 }
 

@@ -33,8 +33,7 @@ void qslash::require_apart(const Lattice& lattice, const void* out, const Layout
 
 qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int columns, qslash_precision precision,
                                   qslash_field* field) {
-    return guarded(op, {field}, [&] {
-        *field = nullptr;
+    return create(field, op, {}, {{"sites", sites}, {"columns", columns}, {"precision", precision}}, [&] {
         require(unsigned(sites) <= QSLASH_ALL_SITES, "the choice of sites, {}, is unknown", int(sites));
         require(unsigned(precision) <= QSLASH_DOUBLE, "the precision, {}, is unknown", int(precision));
         require(columns > 0, "the number of columns is {}; it must be positive", columns);
@@ -42,7 +41,7 @@ qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int co
             precision == QSLASH_PRECISION_AUTO ? Precision::fp64 : Precision(precision - QSLASH_HALF);
         const Field made(*op->lattice, op->dirac->layout().on(Sites(sites)).in(format).with_columns(columns));
         made.zero();
-        *field = new qslash_field_s{{op->lattice}, made};
+        return qslash_field_s{{op->lattice}, made};
     });
 }
 
@@ -55,7 +54,7 @@ qslash_status qslash_field_store(qslash_field field, void* data) {
 }
 
 qslash_status qslash_field_formula(qslash_field field, uint64_t seed) {
-    return guarded(field, {}, [&] { field->field.fill_formula(seed); });
+    return guarded(field, {}, {{"seed", seed}}, [&] { field->field.fill_formula(seed); });
 }
 
 void qslash_field_destroy(qslash_field* field) { destroy(field); }

@@ -21,12 +21,19 @@ LinkPhases folded_phases(const HostLayout& layout) {
     return phases;
 }
 
+// An exchange beforehand gets the halo's buffers, so that memory cannot run out with the links half changed.
+template <class Change>
+void change_in_place(Gauge& gauge, const Change& change) {
+    gauge.field().exchange();
+    change();
+    gauge.lattice().backend.synchronize();
+}
+
 } // namespace
 
 qslash_status qslash_gauge_create(qslash_context context, qslash_gauge* gauge) {
-    return guarded(context, {gauge}, [&] {
-        *gauge = nullptr;
-        *gauge = new qslash_gauge_s{*context, std::make_shared<Gauge>(*context->lattice)};
+    return create(gauge, context, {}, {}, [&] {
+        return qslash_gauge_s{*context, std::make_shared<Gauge>(*context->lattice)};
     });
 }
 
@@ -45,22 +52,18 @@ qslash_status qslash_gauge_store(qslash_gauge gauge, void* links) {
 }
 
 qslash_status qslash_gauge_formula(qslash_gauge gauge, uint64_t seed) {
-    return guarded(gauge, {}, [&] {
-        gauge->gauge->fill_formula(seed);
-        gauge->lattice->backend.synchronize();
-    });
+    return guarded(gauge, {}, {{"seed", seed}},
+                   [&] { change_in_place(*gauge->gauge, [&] { gauge->gauge->fill_formula(seed); }); });
 }
 
 qslash_status qslash_gauge_heatbath(qslash_gauge gauge, double beta, uint64_t seed, int first_sweep, int sweeps) {
-    return guarded(gauge, {}, [&] {
-        gauge->gauge->heatbath(beta, seed, first_sweep, sweeps);
-        gauge->lattice->backend.synchronize();
+    return guarded(gauge, {}, {{"beta", beta}, {"seed", seed}, {"first_sweep", first_sweep}, {"sweeps", sweeps}}, [&] {
+        change_in_place(*gauge->gauge, [&] { gauge->gauge->heatbath(beta, seed, first_sweep, sweeps); });
     });
 }
 
 qslash_status qslash_gauge_smear(qslash_gauge gauge, const qslash_paths* paths, qslash_gauge fat, qslash_gauge lng) {
-    return guarded(gauge, {paths, fat}, [&] {
-        require_on_all_or_none(*gauge->lattice, "lng", lng);
+    return guarded(gauge, {paths, fat}, {{"paths", values_of(paths, 1)}, {"fat", fat}, {"lng", lng}}, [&] {
         require(fat->lattice == gauge->lattice && (lng == nullptr || lng->lattice == gauge->lattice),
                 "the smeared links belong to another context");
         require(fat != lng, "the fat and long links are the same field");
@@ -79,10 +82,7 @@ qslash_status qslash_gauge_smear(qslash_gauge gauge, const qslash_paths* paths, 
 }
 
 qslash_status qslash_gauge_project(qslash_gauge gauge) {
-    return guarded(gauge, {}, [&] {
-        gauge->gauge->project();
-        gauge->lattice->backend.synchronize();
-    });
+    return guarded(gauge, {}, [&] { change_in_place(*gauge->gauge, [&] { gauge->gauge->project(); }); });
 }
 
 qslash_status qslash_gauge_plaquette(qslash_gauge gauge, double* result) {
@@ -96,12 +96,17 @@ qslash_status qslash_gauge_plaquette_parts(qslash_gauge gauge, double* spatial, 
 
 void qslash_gauge_destroy(qslash_gauge* gauge) { destroy(gauge); }
 
-qslash_status qslash_file_probe(MPI_Comm comm, const char* path, const int* lattice, qslash_file_info* info) {
+qslash_status qslash_file_probe(MPI_Comm parent, const char* path, const int* lattice, qslash_file_info* info) {
     return guarded([&] {
-        require(path != nullptr && info != nullptr, "an argument is NULL");
-        std::optional<Extents> extents;
-        if (lattice != nullptr) std::copy_n(lattice, 4, extents.emplace().begin());
-        const GaugeFileInfo found = probe_gauge_file(Communicator(comm), path, extents);
+        const Communicator comm(parent);
+        GaugeFileInfo found;
+        comm.call([&] {
+            check_arguments(comm, "qslash_file_probe", nullptr, {path, info},
+                            {{"path", path}, {"lattice", lattice}, {"lattice", values_of(lattice, 4)}});
+            std::optional<Extents> extents;
+            if (lattice != nullptr) std::copy_n(lattice, 4, extents.emplace().begin());
+            found = probe_gauge_file(comm, path, extents);
+        });
         *info = {{}, {}, found.bits, found.has_checksum, found.plaquette.has_value()};
         found.format.copy(info->format, sizeof info->format - 1);
         std::ranges::copy(found.lattice, info->lattice);
@@ -109,7 +114,7 @@ qslash_status qslash_file_probe(MPI_Comm comm, const char* path, const int* latt
 }
 
 qslash_status qslash_gauge_read(qslash_gauge gauge, const char* path) {
-    return guarded(gauge, {path}, [&] {
+    return guarded(gauge, {path}, {{"path", path}}, [&] {
         const auto links = host_links(*gauge->lattice);
         const GaugeFileInfo info = read_gauge_file(gauge->lattice->grid, path, links.get());
         const MatrixField field(*gauge->lattice);
@@ -120,7 +125,7 @@ qslash_status qslash_gauge_read(qslash_gauge gauge, const char* path) {
 }
 
 qslash_status qslash_gauge_write(qslash_gauge gauge, const char* path, qslash_file_format format) {
-    return guarded(gauge, {path}, [&] {
+    return guarded(gauge, {path}, {{"path", path}, {"format", format}}, [&] {
         require(unsigned(format) <= QSLASH_FILE_NERSC, "the file format, {}, is unknown", int(format));
         const MatrixField& field = gauge->gauge->field();
         const auto links = host_links(*gauge->lattice);
@@ -132,13 +137,13 @@ qslash_status qslash_gauge_write(qslash_gauge gauge, const char* path, qslash_fi
 
 qslash_status qslash_scidac_write(qslash_context context, const char* path, const double* data, int components,
                                   int records, const char* description) {
-    return guarded(context, {path, data}, [&] {
+    return guarded(context, {path, data}, {{"path", path}, {"components", components}, {"records", records}}, [&] {
         write_scidac(context->lattice->grid, path, data, components, records,
                      description != nullptr ? description : "");
     });
 }
 
 qslash_status qslash_scidac_read(qslash_context context, const char* path, double* data, int components, int records) {
-    return guarded(context, {path, data},
+    return guarded(context, {path, data}, {{"path", path}, {"components", components}, {"records", records}},
                    [&] { read_scidac(context->lattice->grid, path, data, components, records); });
 }

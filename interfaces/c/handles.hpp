@@ -2,13 +2,15 @@
 // made from, so handles may be destroyed in any order.
 #pragma once
 
-#include "qslash.h"
+#include "arguments.hpp"
+#include "sized.hpp"
 #include "solver/solver.hpp"
 
 #include <utility>
 
 struct qslash_context_s {
     std::shared_ptr<qslash::Lattice> lattice;
+    std::int64_t serial = 0; // tells the handles of a context apart, alike on all ranks
 };
 
 struct qslash_gauge_s : qslash_context_s {
@@ -30,7 +32,7 @@ struct qslash_solver_s : qslash_operator_s {
 namespace qslash {
 
 // Keeps the message of the exception being handled for qslash_last_error.
-qslash_status report_error();
+qslash_status report_error() noexcept;
 
 template <class Work>
 qslash_status guarded(Work&& work) {
@@ -43,15 +45,46 @@ qslash_status guarded(Work&& work) {
     }
 }
 
-// For a call on a handle, with pointers that may not be null on any rank.
+using Pointers = std::initializer_list<const void*>;
+using Shares = std::initializer_list<Shared>;
+
+// Refuses null pointers, and ranks that are in another call or have other shared arguments, with one collective.
+void check_arguments(const Communicator& comm, const char* call, const qslash_context_s* handle, Pointers pointers,
+                     Shares shared);
+
+// For a call on a handle, with pointers that may not be null on any rank and arguments that must be the same on all.
 template <class Work>
-qslash_status guarded(const qslash_context_s* handle, std::initializer_list<const void*> pointers, Work&& work) {
+qslash_status guarded(const qslash_context_s* handle, Pointers pointers, Shares shared, Work&& work,
+                      const char* call = __builtin_FUNCTION()) {
     return guarded([&] {
         require(handle != nullptr, "the handle is NULL");
-        handle->lattice->backend.activate();
-        require(!handle->lattice->comm.any(std::ranges::count(pointers, nullptr) > 0), "an argument is NULL");
-        work();
+        const Communicator& comm = handle->lattice->comm;
+        comm.call([&] {
+            check_arguments(comm, call, handle, pointers, shared);
+            handle->lattice->backend.activate();
+            work();
+        });
     });
+}
+
+template <class Work>
+qslash_status guarded(const qslash_context_s* handle, Pointers pointers, Work&& work,
+                      const char* call = __builtin_FUNCTION()) {
+    return guarded(handle, pointers, {}, work, call);
+}
+
+// The same for a call that makes a handle, which is null unless all ranks succeed.
+template <class Handle, class Make>
+qslash_status create(Handle** out, const qslash_context_s* parent, Pointers pointers, Shares shared, Make&& make,
+                     const char* call = __builtin_FUNCTION()) {
+    std::unique_ptr<Handle> made;
+    const auto work = [&] {
+        made = std::make_unique<Handle>(make());
+        made->serial = parent->lattice->comm.calls();
+    };
+    const qslash_status status = guarded(parent, out != nullptr ? pointers : Pointers{nullptr}, shared, work, call);
+    if (out != nullptr) *out = status == QSLASH_SUCCESS ? made.release() : nullptr;
+    return status;
 }
 
 // For an optional array, whose presence decides what collective work is done.

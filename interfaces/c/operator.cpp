@@ -7,14 +7,15 @@ void qslash_action_init(qslash_action* action, qslash_action_kind kind) {
 }
 
 qslash_status qslash_operator_create(qslash_gauge gauge, const qslash_action* action, qslash_operator* op) {
-    return guarded(gauge, {action, op}, [&] {
-        *op = nullptr;
-        *op = new qslash_operator_s{*gauge, std::make_shared<Dirac>(*gauge->gauge, *action)};
+    const Action all = completed(action, default_action(QSLASH_WILSON));
+    return create(op, gauge, {action}, {{"action", all}}, [&] {
+        return qslash_operator_s{*gauge, std::make_shared<Dirac>(*gauge->gauge, all)};
     });
 }
 
 qslash_status qslash_operator_update(qslash_operator op, const qslash_action* action) {
-    return guarded(op, {action}, [&] { op->dirac->update(*action); });
+    const Action all = completed(action, default_action(QSLASH_WILSON));
+    return guarded(op, {action}, {{"action", all}}, [&] { op->dirac->update(all); });
 }
 
 qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info* info) {
@@ -26,10 +27,7 @@ qslash_status qslash_operator_get_info(qslash_operator op, qslash_operator_info*
 }
 
 qslash_status qslash_operator_set_clover(qslash_operator op, const void* clover) {
-    return guarded(op, {}, [&] {
-        require_on_all_or_none(*op->lattice, "clover", clover);
-        op->dirac->set_clover(clover);
-    });
+    return guarded(op, {}, {{"clover", clover}}, [&] { op->dirac->set_clover(clover); });
 }
 
 qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2]) {
@@ -41,17 +39,14 @@ qslash_status qslash_operator_trace_log(qslash_operator op, double trace_log[2])
 }
 
 qslash_status qslash_operator_set_fat_links(qslash_operator op, const void* fat, const void* lng) {
-    return guarded(op, {}, [&] {
-        require_on_all_or_none(*op->lattice, "fat", fat);
-        require_on_all_or_none(*op->lattice, "lng", lng);
-        op->dirac->set_fat_links(fat, lng);
-    });
+    return guarded(op, {}, {{"fat", fat}, {"lng", lng}}, [&] { op->dirac->set_fat_links(fat, lng); });
 }
 
 qslash_status qslash_operator_get_fat_links(qslash_operator op, void* fat, void* lng) {
     return guarded(op, {fat, lng}, [&] {
         const Hop& hop = op->dirac->blocks().hop;
         require(hop.far != nullptr, "the {} action has no fat links", name(op->dirac->action()));
+        require(!op->lattice->comm.any(fat == lng), "the fat and long links are the same array");
         hop.near->store(fat);
         hop.far->store(lng);
     });
@@ -60,7 +55,7 @@ qslash_status qslash_operator_get_fat_links(qslash_operator op, void* fat, void*
 void qslash_operator_destroy(qslash_operator* op) { destroy(op); }
 
 qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, void* out, const void* in, int columns) {
-    return guarded(op, {out, in}, [&] {
+    return guarded(op, {out, in}, {{"matrix", matrix}, {"columns", columns}}, [&] {
         Dirac& dirac = *op->dirac;
         validate(dirac.action(), matrix);
         require(columns > 0, "the number of columns is {}; it must be positive", columns);
@@ -78,7 +73,7 @@ qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, void* out, 
 }
 
 qslash_status qslash_apply_field(qslash_operator op, qslash_matrix matrix, qslash_field out, qslash_field in) {
-    return guarded(op, {out, in}, [&] {
+    return guarded(op, {out, in}, {{"matrix", matrix}, {"out", out}, {"in", in}}, [&] {
         Dirac& dirac = *op->dirac;
         validate(dirac.action(), matrix);
         const Layout layout = dirac.layout().in(in->field.layout().precision).with_columns(in->field.columns());

@@ -1,4 +1,7 @@
 // The ranks of a job. Every member function but the accessors is collective.
+//
+// Every collective starts with a meeting: one MPI_Allreduce, always of the same size. So a rank that has broken down
+// can join whichever one the others are in, and tell them.
 #pragma once
 
 #include "base/error.hpp"
@@ -8,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace qslash {
 
@@ -24,11 +28,20 @@ public:
     int size() const { return size_; }
     int node_rank() const { return node_rank_; }
     int node_size() const { return node_size_; }
+    // How often `call` has been entered, which is the same on all ranks.
+    std::int64_t calls() const { return calls_; }
 
     void sum(std::span<std::int64_t> values) const;
+    void reduce(void* values, int count, MPI_Datatype type, MPI_Op op) const;
     double max(double value) const;
-    bool any(bool value) const { return max(value ? 1 : 0) > 0; }
+    bool any(bool value) const;
     std::string broadcast(std::string text, int root = 0) const;
+    // Refuses text that is not the same on all ranks, and quotes the first line that differs.
+    void agree(const std::string& lines) const;
+
+    // Starts to send bytes to one rank, and to receive as many from another. `wait` ends all that has been started.
+    void pass(const char* send, int to, char* receive, int from, std::size_t bytes, int tag) const;
+    void wait() const;
 
     // Runs work that holds no collective call and may fail on some ranks only. If it does, all ranks throw the error
     // of the lowest such rank, so that none is left waiting for the others.
@@ -38,16 +51,41 @@ public:
         try {
             work();
         } catch (const std::exception&) {
-            error = current_error();
+            const Cause cause = current_cause();
+            error.emplace(cause.fault, cause.text);
         }
         share(error);
     }
 
+    // Runs a whole call of the API. Any exception but an Error may be this rank's alone, and may have left a cache half
+    // built. So all ranks throw the same Breakdown, now and in every later call.
+    template <class Work>
+    void call(Work&& work) const {
+        throw_if_broken();
+        ++calls_;
+        try {
+            work();
+        } catch (const Error&) {
+            meet();
+            throw;
+        } catch (...) {
+            meet({}, current_cause());
+        }
+        meet();
+    }
+
 private:
+    void throw_if_broken() const;
+    // Sums the values, which must be few. Throws if any rank brings a failure.
+    void meet(std::span<std::int64_t> values = {}, const std::optional<Cause>& failure = {}) const;
+    [[noreturn]] void break_down(const std::optional<Cause>& failure) const;
     void share(const std::optional<Error>& error) const;
 
     MPI_Comm comm_ = MPI_COMM_NULL;
     int rank_ = 0, size_ = 1, node_rank_ = 0, node_size_ = 1;
+    mutable std::int64_t calls_ = 0;
+    mutable std::vector<MPI_Request> receives_, sends_;
+    mutable std::optional<Breakdown> breakdown_;
 };
 
 // Between MPI_Init and MPI_Finalize.

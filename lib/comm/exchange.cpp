@@ -30,24 +30,14 @@ void Exchange::end() {
         backend_.end_copy_out();
         post(pinned_.get(), pinned_.get() + capacity_);
     }
-    MPI_Waitall(int(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
-    requests_.clear();
+    grid_.comm.wait();
     if (pinned_) backend_.copy_in(ghosts(), pinned_.get() + capacity_, used());
 }
 
 void Exchange::post(const char* send, char* receive) {
-    constexpr std::size_t longest = 1 << 30; // MPI counts in int
-    for (const Face& face : faces_) {
-        const int tag = 2 * face.mu + (face.step > 0 ? 1 : 0);
-        const std::size_t end = face.offset + face.bytes;
-        for (std::size_t at = face.offset; at < end; at += longest) {
-            const int bytes = int(std::min(longest, end - at));
-            MPI_Irecv(receive + at, bytes, MPI_BYTE, grid_.neighbour(face.mu, face.step), tag, grid_.comm.mpi(),
-                      &requests_.emplace_back());
-            MPI_Isend(send + at, bytes, MPI_BYTE, grid_.neighbour(face.mu, -face.step), tag, grid_.comm.mpi(),
-                      &requests_.emplace_back());
-        }
-    }
+    for (const Face& face : faces_)
+        grid_.comm.pass(send + face.offset, grid_.neighbour(face.mu, -face.step), receive + face.offset,
+                        grid_.neighbour(face.mu, face.step), face.bytes, 2 * face.mu + (face.step > 0 ? 1 : 0));
 }
 
 } // namespace qslash

@@ -36,7 +36,6 @@ private:
     std::size_t capacity_ = 0;
     Memory send_, ghosts_, pinned_;
     std::vector<Face> faces_;
-    std::vector<MPI_Request> requests_;
 };
 
 } // namespace qslash

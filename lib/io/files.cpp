@@ -84,13 +84,8 @@ void write_file(const ProcessGrid& grid, const std::string& path, Append append)
     });
 }
 
-void check_shape(const Communicator& comm, int components, int records) {
-    const bool same_components = comm.max(components) == components, same_records = comm.max(records) == records;
-    comm.together([&] {
-        require(components > 0 && records > 0, "components ({}) and records ({}) must be positive", components,
-                records);
-        require(same_components && same_records, "components or records differ between ranks");
-    });
+void check_shape(int components, int records) {
+    require(components > 0 && records > 0, "components ({}) and records ({}) must be positive", components, records);
 }
 
 } // namespace
@@ -142,12 +137,12 @@ void write_nersc(const ProcessGrid& grid, const std::string& path, const double*
 
 void write_scidac(const ProcessGrid& grid, const std::string& path, const double* data, int components, int records,
                   const std::string& description) {
-    check_shape(grid.comm, components, records);
+    check_shape(components, records);
     write_file(grid, path, [&](NewFile& out) { append_scidac(grid, out, data, components, records, description); });
 }
 
 void read_scidac(const ProcessGrid& grid, const std::string& path, double* data, int components, int records) {
-    check_shape(grid.comm, components, records);
+    check_shape(components, records);
     const std::int64_t reals = 2 * std::int64_t(components);
     naming(path, [&] {
         const auto fields = read_headers(grid.comm, path, grid.global, [&](const File& file, const std::string& start) {

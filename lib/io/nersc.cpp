@@ -37,7 +37,7 @@ double link_trace(const ProcessGrid& grid, const double* links) {
         const double* u = links + link * reals_per_link;
         sum += u[0] + u[8] + u[16];
     }
-    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, grid.comm.mpi());
+    grid.comm.reduce(&sum, 1, MPI_DOUBLE, MPI_SUM);
     return sum / (12 * double(volume(grid.global)));
 }
 

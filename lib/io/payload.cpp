@@ -27,8 +27,8 @@ struct Tally {
         finite = finite && part.finite;
     }
     void merge_ranks(const Communicator& comm) {
-        MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT32_T, MPI_SUM, comm.mpi());
-        for (auto* word : {&xor29, &xor31}) MPI_Allreduce(MPI_IN_PLACE, word, 1, MPI_UINT32_T, MPI_BXOR, comm.mpi());
+        comm.reduce(&sum, 1, MPI_UINT32_T, MPI_SUM);
+        for (auto* word : {&xor29, &xor31}) comm.reduce(word, 1, MPI_UINT32_T, MPI_BXOR);
         finite = !comm.any(!finite);
     }
     Checksum checksum(ChecksumKind kind) const {

@@ -1,6 +1,4 @@
 // The manners of the C API: defaults, lifetimes, silence, and a named error on every rank for bad input.
-#include <malloc.h>
-
 #include "support/solver.hpp"
 
 namespace test {
@@ -268,26 +266,6 @@ TEST_P(Api, ManyContextsAndOperatorsWorkSideBySide) {
         for (const Problem* problem : {&clover, &staggered})
             problem->solve(solver_options(full, QSLASH_METHOD_AUTO, precision), problem->source());
 }
-
-#ifdef __GLIBC__
-TEST_P(Api, CyclesOfLoadSolveAndDestroyLeaveMemoryFlat) {
-    const Extents extents{4, 4, 4, 4};
-    const Lattice lattice(backend(), extents, MPI_COMM_SELF);
-    const Links u = formula_links(extents, 1);
-    const auto bytes_after = [&](int cycles) {
-        for (int cycle = 0; cycle < cycles; ++cycle) {
-            lattice.load_links(u.array);
-            const Dirac dirac(lattice, action_of(cycle % 2 == 0 ? QSLASH_CLOVER : QSLASH_STAGGERED, 2));
-            EXPECT_EQ(Solver(dirac, solver_options()).solve(formula_field(dirac.shape(), 2)).status, QSLASH_SUCCESS);
-        }
-        const auto heap = mallinfo2();
-        return static_cast<double>(heap.uordblks + heap.hblkhd);
-    };
-    const double settled = bytes_after(20);
-    const int cycles = 300;
-    EXPECT_LT(bytes_after(cycles) - settled, cycles * 1000); // the smallest field has 1500 bytes
-}
-#endif
 
 struct Output {
     std::string out, error;

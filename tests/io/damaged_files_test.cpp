@@ -73,6 +73,24 @@ TEST_F(DamagedFiles, TruncationIsFoundFromTheHeader) {
     EXPECT_FILE_ERROR(probe(scidac_start(extents)), "no binary record");
 }
 
+// As when a node sees an old state of a shared file system. The same relative path leads the last rank to its own file.
+TEST_F(DamagedFiles, AFileThatIsShortOrMissingOnOneRankFailsOnAll) {
+    if (rank_count() == 1) GTEST_SKIP() << "needs several ranks";
+    const TemporaryFolder other;
+    const std::filesystem::path before = std::filesystem::current_path();
+    std::filesystem::current_path(on_last_rank() ? other.path() : folder.path());
+    save(ildg_file(u));
+    EXPECT_FILE_ERROR(qslash_gauge_read(lattice.gauge(), "field"), "cannot open");
+    EXPECT_FILE_ERROR(qslash_gauge_write(lattice.gauge(), "new", QSLASH_FILE_ILDG), "cannot open");
+    EXPECT_EQ(files_in_folder(), 1);
+    for (const std::string& bytes : in_every_format(u)) {
+        if (on_last_rank()) std::ofstream("field", std::ios::binary) << bytes.substr(0, bytes.size() / 2);
+        save(bytes);
+        EXPECT_FILE_ERROR(qslash_gauge_read(lattice.gauge(), "field"), "truncated");
+    }
+    std::filesystem::current_path(before);
+}
+
 TEST_F(DamagedFiles, BytesAfterTheLinksAreRefused) {
     for (const std::string& bytes : {nersc_file(u), milc_file(u), openqcd_file(u)})
         EXPECT_FILE_ERROR(probe(bytes + "more"), "too long");

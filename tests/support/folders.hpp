@@ -26,10 +26,7 @@ public:
     TemporaryFolder() : path_((std::filesystem::temp_directory_path() / "qslash-test-XXXXXX").string()) {
         if (on_any_rank(rank() == 0 && mkdtemp(path_.data()) == nullptr))
             throw std::runtime_error("cannot make " + path_);
-        int length = static_cast<int>(path_.size());
-        MPI_Bcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD);
-        path_.resize(length);
-        MPI_Bcast(path_.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
+        path_ = from_first_rank(path_);
     }
     TemporaryFolder(const TemporaryFolder&) = delete;
     TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -6,6 +6,8 @@
 
 #include <mpi.h>
 
+#include <string>
+
 namespace test {
 
 inline int rank() {
@@ -24,6 +26,16 @@ inline bool on_any_rank(bool condition) {
     int any = condition ? 1 : 0;
     MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
     return any != 0;
+}
+
+inline bool on_last_rank() { return rank() == rank_count() - 1; }
+
+inline std::string from_first_rank(std::string text) {
+    int length = static_cast<int>(text.size());
+    MPI_Bcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    text.resize(length);
+    MPI_Bcast(text.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
+    return text;
 }
 
 // Does work that only one rank may do, such as changing a file, while the others wait.

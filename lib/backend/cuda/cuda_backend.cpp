@@ -10,8 +10,8 @@ namespace {
 void check(cudaError_t status) {
     if (status == cudaSuccess) return;
     cudaGetLastError(); // or the host's next check would find it
-    fail(status == cudaErrorMemoryAllocation ? Fault::out_of_memory : Fault::device, "CUDA: {}",
-         cudaGetErrorString(status));
+    throw Breakdown(status == cudaErrorMemoryAllocation ? Fault::out_of_memory : Fault::device, "CUDA: {}",
+                    cudaGetErrorString(status));
 }
 
 // For what may fail on one rank alone, and can be done without.
