@@ -348,6 +348,7 @@ typedef struct {
     int use_guess;                /* x holds an initial guess (default 0: x is only written) */
     int history;                  /* start from the best combination of this many earlier solutions (default 0) */
     int max_batch;                /* the most columns iterated together; 0 (the default) leaves it to the library */
+    int polynomial;               /* slow solves go on with a long polynomial: 1, 0, or -1 (the default) for on GPUs */
     qslash_preconditioner preconditioner; /* needs QSLASH_GCR or QSLASH_METHOD_AUTO */
     qslash_progress progress;
     void* user; /* passed to both callbacks */

@@ -7,6 +7,7 @@ kernel_sources = files(
   'dslash/pack.kernels.cpp',
   'dslash/stencil_fp64.kernels.cpp',
   'dslash/stencil_half.kernels.cpp',
+  'dslash/stencil_rough.kernels.cpp',
   'dslash/stencil_single.kernels.cpp',
   'field/blas.kernels.cpp',
   'field/fill.kernels.cpp',
@@ -51,6 +52,7 @@ lib_sources = io_sources + files(
   'solver/gcr.cpp',
   'solver/guess.cpp',
   'solver/krylov.cpp',
+  'solver/polynomial_cg.cpp',
   'solver/refinement.cpp',
   'solver/shifts.cpp',
   'solver/solver.cpp',
@@ -81,7 +83,7 @@ if nvcc.found()
   fs = import('fs')
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
   nvcc_args = ['-std=c++20', '-O3', '-DQS_TARGET=cuda', '--expt-relaxed-constexpr', '-fmad=false', '-I' + meson.current_source_dir(),
-               '-Xcompiler=-fPIC,-fvisibility=hidden']
+               '-Xcompiler=-fPIC,-fvisibility=hidden', '-Xfatbin=-compress-all']
   nvcc_args += get_option('werror') ? ['-Werror=all-warnings'] : []
   lowest_arch = 1000
   foreach arch : get_option('gpu_arch')

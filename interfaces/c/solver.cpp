@@ -33,6 +33,7 @@ void qslash_solver_options_init(qslash_solver_options* options) {
     options->size = sizeof *options;
     options->tolerance = 1e-10;
     options->max_iterations = 100000;
+    options->polynomial = -1;
 }
 
 qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_options* options, qslash_solver* solver) {

@@ -102,7 +102,7 @@ module qslash
         integer(c_size_t) :: size
         type(qslash_matrix) :: matrix
         real(c_double) :: tolerance, absolute_tolerance, heavy_quark_tolerance
-        integer(c_int) :: max_iterations, method, precision, use_guess, history, max_batch
+        integer(c_int) :: max_iterations, method, precision, use_guess, history, max_batch, polynomial
         type(c_funptr) :: preconditioner, progress
         type(c_ptr) :: user
     end type

@@ -10,6 +10,7 @@
 #include "backend/launch.hpp"
 
 #include <cmath>
+#include <concepts>
 #include <cstring>
 #include <type_traits>
 
@@ -94,11 +95,14 @@ inline namespace QS_TARGET {
 
 template <class Real>
 QS_INLINE Real splat(Scalar<Real> value) {
-    return value - Real{};
+    if constexpr (std::is_same_v<Real, Scalar<Real>>)
+        return value;
+    else
+        return value - Real{};
 }
 
 template <class Real>
-QS_INLINE Real splat(const Number& number) {
+QS_INLINE Real splat(const std::same_as<Number> auto& number) {
     if constexpr (sizeof(Scalar<Real>) == 8)
         return splat<Real>(number.fp64);
     else
@@ -107,7 +111,12 @@ QS_INLINE Real splat(const Number& number) {
 
 template <class Real, class T>
 QS_INLINE Complex<Real> splat(const Complex<T>& z) {
-    return {splat<Real>(Scalar<Real>(z.re)), splat<Real>(Scalar<Real>(z.im))};
+    return {splat<Real>(Scalar<Real>(real(z))), splat<Real>(Scalar<Real>(imag(z)))};
+}
+
+template <class Mask, class Real>
+QS_INLINE Complex<Real> select_complex(const Mask& mask, const Complex<Real>& a, const Complex<Real>& b) {
+    return {select(mask, real(a), real(b)), select(mask, imag(a), imag(b))};
 }
 
 // Calls f.operator()<v>() for the v among the listed values that equals a run-time value.

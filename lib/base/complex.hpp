@@ -19,6 +19,8 @@ template <class Real>
 struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
     Real re, im;
 
+    friend QS_FN Real real(const Complex& a) { return a.re; }
+    friend QS_FN Real imag(const Complex& a) { return a.im; }
     friend QS_FN Complex operator+(const Complex& a, const Complex& b) { return {a.re + b.re, a.im + b.im}; }
     friend QS_FN Complex operator-(const Complex& a, const Complex& b) { return {a.re - b.re, a.im - b.im}; }
     friend QS_FN Complex operator-(const Complex& a) { return {-a.re, -a.im}; }
@@ -43,6 +45,10 @@ struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
     template <class Factor>
     QS_FN void scale(const Factor& a) {
         *this = a * *this;
+    }
+    // this += a i^power b.
+    QS_FN void add_turned(const Real& a, int power, const Complex& b) {
+        add(power % 4 < 2 ? a : -a, power % 2 == 0 ? b : Complex{-b.im, b.re});
     }
 };
 

@@ -88,11 +88,11 @@ void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Ep
     }
 }
 
-Map::Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout)
+Map::Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout, const Field& out)
     : chain_(simplified(chain)), adjoint_(chain_.adjoint()), normal_(normal) {
     if (!chain_.first.is_identity()) prepared_ = Field(lattice, layout.on(chain.in));
     if (chain_.middle) between_ = Field(lattice, layout.on(opposite(chain.out)));
-    if (normal) half_way_ = Field(lattice, layout.on(chain.out));
+    if (normal) half_way_ = out && chain.middle ? out : Field(lattice, layout.on(chain.out));
     if (normal && !chain_.last.is_identity()) half_way_prepared_ = Field(lattice, layout.on(chain.out));
 }
 

@@ -46,7 +46,8 @@ void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Ep
 // A chain F, or F^dagger F, with the workspace to apply it to fields of one layout. `out` may be z or w, but not `in`.
 class Map {
 public:
-    Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout);
+    // If all products go to one field, which is neither z nor w, it can be lent as workspace.
+    Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout, const Field& out = {});
 
     // The same map on the first columns alone.
     Map narrowed(int columns) const;

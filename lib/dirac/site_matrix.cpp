@@ -1,5 +1,7 @@
 #include "dirac/site_matrix.hpp"
 
+#include <Eigen/Core>
+
 namespace qslash {
 namespace {
 
@@ -21,19 +23,24 @@ void close_cycle(Steps& steps) {
     for (auto& step : steps) step.start = step.start / (one - decay);
 }
 
-template <class T>
+template <class Real, class T = Real>
 Memory upload(Backend& backend, const Steps& steps) {
     const auto to = [](const Complex64& z) -> T {
-        if constexpr (std::is_arithmetic_v<T>)
-            return T(z.re);
+        if constexpr (std::is_same_v<T, Real>)
+            return Real(z.re);
         else
-            return {decltype(T::re)(z.re), decltype(T::re)(z.im)};
+            return {Real(z.re), Real(z.im)};
     };
     std::vector<SliceStep<T>> table;
     for (const auto& s : steps) table.push_back({to(s.direct), to(s.carried), to(s.feed), to(s.decay), to(s.start)});
     Memory memory = backend.allocate(table.size() * sizeof table[0]);
     backend.upload(memory.get(), table.data(), table.size() * sizeof table[0]);
     return memory;
+}
+
+template <class Real>
+Memory upload(Backend& backend, const Steps& steps, bool real) {
+    return real ? upload<Real>(backend, steps) : upload<Real, std::array<Real, 2>>(backend, steps);
 }
 
 } // namespace
@@ -62,13 +69,14 @@ SliceMatrix::SliceMatrix(Backend& backend, int slices, const SliceRule& numerato
     }
     first_start_ = denominator ? 0 : slices - 1;
     for (int k = 0; k < 2; ++k) {
-        single_[k] = real_ ? upload<float>(backend, tables[k]) : upload<Complex<float>>(backend, tables[k]);
-        double_[k] = real_ ? upload<double>(backend, tables[k]) : upload<Complex64>(backend, tables[k]);
+        const Memory single = upload<float>(backend, tables[k], real_);
+        tables_[k] = {single, single, upload<double>(backend, tables[k], real_),
+                      upload<Eigen::half>(backend, tables[k], real_)};
     }
 }
 
 void SliceMatrix::describe(SiteTerm& term, Precision precision, bool adjoint) const {
-    term.slices = (precision == Precision::fp64 ? double_ : single_)[adjoint ? 1 : 0].get();
+    term.slices = tables_[adjoint ? 1 : 0][int(precision)].get();
     term.real_slices = real_;
     term.first_start = first_start_;
     term.reversed = adjoint;

@@ -21,7 +21,7 @@ public:
 private:
     bool real_ = true;
     int first_start_ = 0;
-    std::array<Memory, 2> single_, double_; // plain and adjoint
+    std::array<std::array<Memory, 4>, 2> tables_; // [plain, adjoint][precision]
 };
 
 // (diagonal + slices + clover) factor, as in SiteTerm. With no parts it is the identity.

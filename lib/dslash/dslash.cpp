@@ -50,6 +50,7 @@ void with_kernel(const DslashParam& p, F&& f) {
     if (p.precision == Precision::half) f(Stencil<Precision::half>{p});
     if (p.precision == Precision::single) f(Stencil<Precision::single>{p});
     if (p.precision == Precision::fp64) f(Stencil<Precision::fp64>{p});
+    if (p.precision == Precision::rough) f(Stencil<Precision::rough>{p});
 }
 
 // Trials read the caller's fields, but write to their own.

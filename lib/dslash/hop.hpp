@@ -90,9 +90,7 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
             const auto inside = local(m);
             half.scale = select(step.leaves, half.scale, inside.scale);
             QS_UNROLL
-            for (int i = 0; i < projected<N>; ++i)
-                half.v[i] = {select(step.leaves, half.v[i].re, inside.v[i].re),
-                             select(step.leaves, half.v[i].im, inside.v[i].im)};
+            for (int i = 0; i < projected<N>; ++i) half.v[i] = select_complex(step.leaves, half.v[i], inside.v[i]);
         }
         add(m, half);
     });

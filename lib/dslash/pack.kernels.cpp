@@ -26,7 +26,7 @@ QS_INLINE void pack_faces(const PackFaces& a, const Team<RealOf<P>>& team) {
 }
 
 void execute(const PackFaces& a, const Launch& launch) {
-    with_precision(a.precision, [&]<Precision P>() {
+    with_any_precision(a.precision, [&]<Precision P>() {
         with_constant<3, 12>(a.components, [&]<int N>() { for_each<RealOf<P>, pack_faces<P, N>>(a, launch); });
     });
 }

@@ -18,7 +18,7 @@ QS_INLINE Vector<6, Real> project(const Real& sign, const Vector<12, Real>& psi)
     for (int i = 0; i < 6; ++i) {
         const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
         half[i] = psi[i];
-        half[i].add(sign, times_i_to(g.power, psi[3 * g.column + i % 3]));
+        half[i].add_turned(sign, g.power, psi[3 * g.column + i % 3]);
     }
     return half;
 }
@@ -62,7 +62,7 @@ QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real&
     for (int i = 0; i < 6; ++i) {
         const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
         sum[i].add(weight, half[i]);
-        sum[3 * g.column + i % 3].add(signed_weight, times_i_to(4 - g.power, half[i]));
+        sum[3 * g.column + i % 3].add_turned(signed_weight, 4 - g.power, half[i]);
     }
 }
 

@@ -18,10 +18,10 @@ QS_INLINE void add_product(Vector<12, Real>& sum, int chirality, const Scaled<18
                            const Vector<12, Real>& psi) {
     QS_UNROLL
     for (int i = 0; i < 6; ++i) {
-        Complex<Real> row = diagonal_entry(h.v, i) * psi[6 * chirality + i];
+        Complex<Real> row = (i % 2 == 0 ? real(h.v[i / 2]) : imag(h.v[i / 2])) * psi[6 * chirality + i];
         QS_UNROLL
         for (int j = 0; j < 6; ++j)
-            if (j != i) row.add(entry(h.v, i, j), psi[6 * chirality + j]);
+            if (j != i) row.add(off_diagonal(h.v, i, j), psi[6 * chirality + j]);
         sum[6 * chirality + i].add(h.scale, row);
     }
 }

@@ -45,7 +45,7 @@ QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team
         team.each([&](const Member& m) QS_LAMBDA { y[m].add(splat<Real>(1), x[m]); });
     }
 
-    constexpr bool small = P == Precision::half || N == 3;
+    constexpr bool small = complex_bytes(P) == 4 || N == 3;
     const auto x = fetch_field<P, N, small>(team, plain_x, p.x), z = fetch_field<P, N, small>(team, bool(p.z), p.z);
     const auto w = fetch_field<P, N, N == 3>(team, bool(p.w), p.w);
     const auto of_y = fetch_coefficient(team, p.of_y), of_z = fetch_coefficient(team, p.of_z);
@@ -61,13 +61,15 @@ QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team
             y[m].add(splat<Real>(of_w(m)), next);
             store<P>(p.w, m, team.site, next);
         });
-    if (p.sum_count > 0) team.each([&](const Member& m) QS_LAMBDA { team.accumulate(p.sums, m, 0, norm2(y[m])); });
-    if (p.sum_count > 1)
-        team.each([&](const Member& m) QS_LAMBDA {
-            const Complex<Real> overlap = z(m).scale() * dot(z(m).unpack(), y[m]);
-            team.accumulate(p.sums, m, 1, overlap.re);
-            team.accumulate(p.sums, m, 2, overlap.im);
-        });
+    if constexpr (P != Precision::rough) {
+        if (p.sum_count > 0) team.each([&](const Member& m) QS_LAMBDA { team.accumulate(p.sums, m, 0, norm2(y[m])); });
+        if (p.sum_count > 1)
+            team.each([&](const Member& m) QS_LAMBDA {
+                const Complex<Real> overlap = z(m).scale() * dot(z(m).unpack(), y[m]);
+                team.accumulate(p.sums, m, 1, overlap.re);
+                team.accumulate(p.sums, m, 2, overlap.im);
+            });
+    }
     if (p.out) team.each([&](const Member& m) QS_LAMBDA { store<P>(p.out, m, team.site, y[m]); });
     if (p.out2) {
         apply<P, clover, slices, N>(p.on_out2, y, team);
@@ -88,7 +90,8 @@ template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool sli
 void launch_variant(const DslashParam& p, const Launch& launch) {
     constexpr bool hops = near != LinkForm::none;
     // A GPU has kernels for temporal gauge only where solvers spend their time.
-    constexpr bool usual = P == Precision::half && !ghosts && (near == LinkForm::su3 || near == LinkForm::wide);
+    constexpr bool usual = !ghosts && (P == Precision::rough ||
+                                       (P == Precision::half && (near == LinkForm::su3 || near == LinkForm::wide)));
     if constexpr (!temporal && hops && N == 12 && (usual || this_target != Target::cuda))
         if (p.near.links.t_end - p.near.links.t_begin < p.geometry.sites / 4)
             return launch_variant<P, N, near, far, clover, slices, ghosts, true>(p, launch);
@@ -115,6 +118,19 @@ void launch_stencil(const DslashParam& p, const Launch& launch) {
 }
 
 // The closed list of stencils.
+template <Precision P>
+requires(P == Precision::rough) void execute(const Stencil<P>& kernel, const Launch& launch) {
+    constexpr LinkForm none = LinkForm::none, coarse = LinkForm::coarse;
+    const DslashParam& p = kernel.param;
+    if constexpr (this_target == Target::cuda)
+        with_constant<none, coarse>(p.near.links.form, [&]<LinkForm near>() {
+            if (p.components == 12) return launch_stencil<P, 12, near, none>(p, launch);
+            if constexpr (near != none)
+                with_constant<none, coarse>(p.far.links.form,
+                                            [&]<LinkForm far>() { launch_stencil<P, 3, near, far>(p, launch); });
+        });
+}
+
 template <Precision P>
 void execute(const Stencil<P>& kernel, const Launch& launch) {
     constexpr LinkForm none = LinkForm::none, su3 = LinkForm::su3, u3 = LinkForm::u3, full = LinkForm::full;

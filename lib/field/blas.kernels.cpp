@@ -67,16 +67,21 @@ QS_INLINE void combine(const Combine& a, const Team<Real>& team) {
     });
 }
 
+// Clover terms are only ever rounded. Rough fields come from, and go back to, the precisions of iterations.
+constexpr bool is_used(Precision out, Precision in, int components) {
+    if (components == 18) return in == Precision::fp64 || (in == Precision::half && out == Precision::rough);
+    return (out != Precision::rough && in != Precision::rough) || (out != in && std::min(out, in) != Precision::fp64);
+}
+
 void execute(const Combine& a, const Launch& launch) {
-    with_precision(a.out.precision, [&]<Precision Out>() {
-        with_precision(a.precision, [&]<Precision In>() {
-            using Real = RealOf<(Out > In ? Out : In)>;
+    with_any_precision(a.out.precision, [&]<Precision Out>() {
+        with_any_precision(a.precision, [&]<Precision In>() {
+            using Real = Native<std::common_type_t<ScalarOf<Out>, ScalarOf<In>>>;
             with_constant<3, 12, 18>(a.out.components, [&]<int N>() {
-                if constexpr (N != 18 && (Out == Precision::fp64 || Out > In))
+                if constexpr (N != 18 && Out != Precision::rough && In != Precision::rough &&
+                              (Out == Precision::fp64 || Out > In))
                     if (a.second) return for_each<Real, combine<Out, In, N, true, Real>>(a, launch);
-                // Clover terms are only ever rounded from double.
-                if constexpr (N != 18 || In == Precision::fp64)
-                    for_each<Real, combine<Out, In, N, false, Real>>(a, launch);
+                if constexpr (is_used(Out, In, N)) for_each<Real, combine<Out, In, N, false, Real>>(a, launch);
             });
         });
     });

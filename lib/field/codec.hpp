@@ -15,13 +15,20 @@ inline namespace QS_TARGET {
 
 template <Precision P>
 using ScalarOf = std::conditional_t<P == Precision::fp64, double, float>;
-// The type that kernels compute in.
+// The type that stencils compute in.
 template <Precision P>
-using RealOf = Native<ScalarOf<P>>;
+using RealOf = std::conditional_t<P == Precision::rough, Fp16, Native<ScalarOf<P>>>;
 
 template <class F>
 void with_precision(Precision precision, F&& f) {
     with_constant<Precision::half, Precision::single, Precision::fp64>(precision, f);
+}
+
+// For the few kernels that rough fields meet.
+template <class F>
+void with_any_precision(Precision precision, F&& f) {
+    with_precision(precision, f);
+    if constexpr (this_target == Target::cuda) with_constant<Precision::rough>(precision, f);
 }
 
 inline constexpr float half_bias = 257;
@@ -49,8 +56,9 @@ struct Scaled {
 template <Precision P, int N, bool scaled, class Real>
 struct Record {
     static constexpr bool squeezed = P == Precision::half && N == 3, half = P == Precision::half && !squeezed;
-    static constexpr int count = squeezed ? 5 : half ? N + scaled : 2 * N;
-    using Word = std::conditional_t<P == Precision::half, unsigned, ScalarOf<P>>;
+    static constexpr bool rough = P == Precision::rough;
+    static constexpr int count = squeezed ? 5 : half ? N + scaled : rough ? N : 2 * N;
+    using Word = std::conditional_t<P == Precision::half || rough, unsigned, ScalarOf<P>>;
     using Float = Like<float, Real>;
 
     Like<Word, Real> words[count];
@@ -79,6 +87,8 @@ struct Record {
         } else if constexpr (squeezed) {
             const auto im = i < 2 ? words[2 * i + 1] : low_bytes(words[0], words[1], words[2]);
             return {convert<T>(bits_as<Float>(words[2 * i])), convert<T>(bits_as<Float>(im))};
+        } else if constexpr (rough) {
+            return from_fp16<Real>(words[i]);
         } else {
             return {convert<T>(words[2 * i]), convert<T>(words[2 * i + 1])};
         }
@@ -102,7 +112,7 @@ struct Record {
     }
     // sum += factor times the value, which may be garbage if the factor is 0.
     QS_INLINE void add_to(Vector<N, Real>& sum, Scalar<Real> factor) const {
-        if (factor != 0) sum.add(factor * scale(), unpack());
+        if (factor != 0) sum.add(half ? factor * scale() : splat<Real>(factor), unpack());
     }
 
     template <int M>
@@ -130,6 +140,9 @@ struct Record {
             words[2] = with_low_byte<3>(bits(v[1].re), last);
             words[3] = bits(v[1].im);
             words[4] = bits(v[2].re);
+        } else if constexpr (rough) {
+            QS_UNROLL
+            for (int i = 0; i < N; ++i) words[i] = to_fp16(v[i]);
         } else {
             QS_UNROLL
             for (int i = 0; i < N; ++i) {

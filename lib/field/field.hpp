@@ -13,7 +13,7 @@ inline std::vector<int> parities(Sites sites) {
 }
 inline Sites opposite(Sites sites) { return sites == Sites::all ? sites : Sites(1 - int(sites)); }
 
-inline constexpr std::array<std::string_view, 3> precision_name = {"half", "single", "double"};
+inline constexpr std::array<std::string_view, 4> precision_name = {"half", "single", "double", "rough"};
 
 struct Layout {
     Sites sites = Sites::all;

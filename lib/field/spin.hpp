@@ -18,12 +18,6 @@ QS_FN constexpr GammaEntry gamma(int mu, int row) {
     return table[mu][row];
 }
 
-template <class Real>
-QS_FN Complex<Real> times_i_to(int power, const Complex<Real>& z) {
-    const Complex<Real> turned = power % 2 == 0 ? z : Complex<Real>{-z.im, z.re};
-    return power % 4 < 2 ? turned : -turned;
-}
-
 // A Hermitian 6 x 6 matrix is packed as its 6 diagonal reals, then the entries below the diagonal column by column.
 template <class Real>
 using Hermitian = Vector<18, Real>;
@@ -37,8 +31,11 @@ QS_FN auto& lower_entry(Packed& h, int row, int column) {
     return h[2 + row + column * (9 - column) / 2];
 }
 template <class Real>
-QS_FN Complex<Real> entry(const Hermitian<Real>& h, int i, int j) {
-    return i == j ? Complex<Real>{diagonal_entry(h, i), {}} : i > j ? lower_entry(h, i, j) : conj(lower_entry(h, j, i));
+QS_FN Complex<Real> off_diagonal(const Hermitian<Real>& h, int i, int j) {
+    return i > j ? lower_entry(h, i, j) : conj(lower_entry(h, j, i));
+}
+QS_FN Complex64 entry(const Hermitian<double>& h, int i, int j) {
+    return i == j ? Complex64{diagonal_entry(h, i), 0} : off_diagonal(h, i, j);
 }
 
 } // namespace qslash

@@ -5,10 +5,11 @@
 
 namespace qslash {
 
-enum class Precision { half, single, fp64 };
+// Rough is 16-bit floats, in arithmetic too. Only a GPU has it, and only preconditioners use it.
+enum class Precision { half, single, fp64, rough };
 
 constexpr int word_bytes(Precision precision) { return precision == Precision::fp64 ? 8 : 4; }
-constexpr int complex_bytes(Precision precision) { return 4 << int(precision); }
+constexpr int complex_bytes(Precision precision) { return precision == Precision::rough ? 4 : 4 << int(precision); }
 // A site's n complex numbers, in the formats of codec.hpp.
 constexpr int record_bytes(Precision precision, int n) {
     return n * complex_bytes(precision) + (precision != Precision::half ? 0 : n == 3 ? 8 : 4);

@@ -5,15 +5,16 @@
 
 namespace qslash {
 
-Clover::Clover(Lattice& lattice, Precision precision) {
+Clover::Clover(Lattice& lattice, Precision precision) : original_(precision) {
     fields_[int(precision)] = Field(lattice, {.precision = precision, .components = 18, .slices = 2});
 }
 
 const Field& Clover::field(Precision precision) {
     Field& wanted = fields_[int(precision)];
     if (!wanted) {
-        wanted = Field(fields_.back().lattice(), fields_.back().layout().in(precision));
-        copy(wanted, fields_.back());
+        const Field& original = fields_[int(original_)];
+        wanted = Field(original.lattice(), original.layout().in(precision));
+        copy(wanted, original);
     }
     return wanted;
 }

@@ -18,7 +18,8 @@ public:
     std::weak_ptr<Links> rotated_for;
 
 private:
-    std::array<Field, 3> fields_;
+    Precision original_;
+    std::array<Field, 4> fields_;
 };
 
 struct CloverParameters {

@@ -45,7 +45,8 @@ QS_INLINE void build_clover(const BuildClover& a, const Point& p, const Team<dou
                 const GammaEntry first = gamma(mu, spin), second = gamma(nu, first.column);
                 for (int k = 0; k < 9; ++k) {
                     const int i = 3 * (spin % 2) + k / 3, j = 3 * (second.column % 2) + k % 3;
-                    const Complex64 entry = weight * times_i_to(first.power + second.power, f[k]);
+                    Complex64 entry{};
+                    entry.add_turned(weight, first.power + second.power, f[k]);
                     if (i == j) diagonal_entry(blocks[spin / 2], i) += entry.re;
                     if (i > j) lower_entry(blocks[spin / 2], i, j).add(1.0, entry);
                 }

@@ -35,11 +35,18 @@ struct CoarseReal {
     float unit; // with this one, 1 has a code, and its product with the bias is exact
 };
 
+// The step between the 8-bit codes of a rough link. 127 of them round to 1, and its product with the bias is exact.
+inline constexpr float byte_unit = 129.0F / 16384;
+
 template <Precision P, LinkForm form>
 QS_INLINE void store_link(const View& view, const Member& m, int site, Matrix u) {
-    u = compress_link<form>(u);
+    if constexpr (P != Precision::rough) u = compress_link<form>(u);
     Record<P, int(form), false, double> record{};
-    if constexpr (form == LinkForm::coarse) {
+    if constexpr (P == Precision::rough) {
+        for (int i = 0; i < 18; ++i)
+            record.words[i / 4] |= unsigned(lrint((i % 2 == 0 ? u[i / 2].re : u[i / 2].im) / byte_unit) + 128)
+                                   << i % 4 * 8;
+    } else if constexpr (form == LinkForm::coarse) {
         for (int i = 0; i < 14; ++i) {
             const CoarseReal c(i);
             // NOLINTNEXTLINE(bugprone-incorrect-roundings): a code is never negative
@@ -60,7 +67,12 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
         Record<P, int(form), false, Real> record;
         record.read(view, {parity, mu}, where);
         Vector<9, Real> u;
-        if constexpr (form == LinkForm::coarse) {
+        if constexpr (P == Precision::rough) {
+            QS_UNROLL
+            for (int i = 0; i < 9; ++i)
+                u[i] = i % 2 == 0 ? from_bytes<false>(record.words[i / 2], byte_unit)
+                                  : from_bytes<true>(record.words[i / 2], byte_unit);
+        } else if constexpr (form == LinkForm::coarse) {
             const auto real = [&](int i) QS_LAMBDA {
                 const CoarseReal c(i);
                 const int place = c.shift == 11 ? 11 : 0; // the middle one is in the mantissa already
@@ -77,7 +89,7 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
             QS_UNROLL
             for (int i = 0; i < int(form); ++i) u[i] = record.get(i);
         }
-        expand_link<form>(u);
+        if constexpr (P != Precision::rough) expand_link<form>(u);
         return u;
     }
 }

@@ -51,6 +51,7 @@ std::shared_ptr<Links> Links::rotated(const MatrixField& field, const LinkPhases
                                       int slices) {
     auto links = std::make_shared<Links>(field, phases, LinkForm::su3, g);
     links->view(Precision::half, slices);
+    if (field.lattice().backend.is_gpu()) links->view(Precision::rough, slices);
     return links;
 }
 
@@ -71,7 +72,7 @@ void Links::accompany(double scale) {
 
 LinkView Links::view(Precision precision, int slices) {
     const bool wide = is_wide(precision, slices);
-    const LinkForm stored = wide ? LinkForm::full : form(precision);
+    const LinkForm stored = wide ? LinkForm::full : precision == Precision::rough ? LinkForm::coarse : form(precision);
     if (wide) precision = Precision::single;
     Lattice& lattice = field_.lattice();
     const Geometry& g = lattice.geometry;

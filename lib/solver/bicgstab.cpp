@@ -8,14 +8,45 @@ namespace {
 // The residual wanders too much to say when it should be replaced. A fixed period also keeps a batch in step.
 constexpr std::array<int, 3> period = {24, 32, 64};
 
+// Of the long polynomial; the short one has 2.
+constexpr int long_terms = 6;
+
+// (1 + K + K^2 + ...) A^-1 for a Schur form A (1 - K), by Horner's rule, in rough precision.
+class LongPolynomial {
+public:
+    LongPolynomial(const System& system, Chain short_one)
+        : first_(system.iterated(short_one, false, system.rough())), later_(first_) {
+        short_one.first = {};
+        later_ = system.iterated(short_one, false, system.rough());
+        for (Field* field : {&in_, &sum_[0], &sum_[1]}) *field = Field(system.lattice(), system.layout(system.rough()));
+    }
+
+    void operator()(const Field& out, const Field& in, const Coefficient& to_rough, const Coefficient& from_rough,
+                    int width, PerColumn<int> skip) const {
+        combine(in_, {{to_rough, in}}, {.skip = skip});
+        first_.narrowed(width)(sum_[0], in_, {.skip = skip});
+        for (int k = 1; k <= long_terms - 2; ++k)
+            later_.narrowed(width)(sum_[k % 2], sum_[1 - k % 2], in_, {.skip = skip});
+        combine(out, {{from_rough, sum_[long_terms % 2]}}, {.skip = skip});
+    }
+
+private:
+    Map first_, later_;
+    Field in_, sum_[2];
+};
+
 class Bicgstab final : public Krylov {
 public:
-    Bicgstab(System& system, Precision precision)
-        : Krylov(system, precision, 3, period[int(precision)]),
+    Bicgstab(System& system, Precision precision, bool long_polynomial)
+        : Krylov(system, precision, 3, long_polynomial ? 6 * long_terms : period[int(precision)]),
           map_(system.iterated(system.square(), system.is_normal(), precision)), ring_(make_field(bicgstab_ring)),
           p_(make_field()), s_(make_field()), r_(make_field()), v_(make_field()),
           shadow_(lattice_, layout_.with_columns(1)) {
-        if (const auto inverse = system.rough_inverse()) inverse_.emplace(system.iterated(*inverse, false, precision));
+        if (const auto inverse = system.short_inverse(); inverse && long_polynomial)
+            long_inverse_.emplace(system, *inverse);
+        else if (inverse)
+            inverse_.emplace(system.iterated(*inverse, false, precision));
+        for (Column& c : columns) c.stride = long_polynomial ? long_terms / 2 : 1;
         shadow_.fill_formula(0x5AD0);
     }
 
@@ -26,13 +57,21 @@ public:
         });
     }
 
+    bool is_slow(int k) const override { return inverse_ && falls_slower_than(columns[k], 5); }
+
+    std::function<std::unique_ptr<Krylov>(System&)> with_polynomial() const override {
+        return [](System& system) { return std::make_unique<Bicgstab>(system, Precision::half, true); };
+    }
+
 private:
     // The ring holds the preconditioned p and s in turn, and t borrows the place of r.
     void iterate(int k, int width) const {
         const Column& c = columns[0];
         const SumView sums = sums_.view();
         const auto multiply = [&](const Field& out, const Field& in, int place, const Field& partner) {
-            if (inverse_)
+            if (long_inverse_)
+                (*long_inverse_)(group(ring_, place), in, each(c.to_rough), each(c.from_rough), width, paused());
+            else if (inverse_)
                 inverse_->narrowed(width)(group(ring_, place), in, {.skip = paused()});
             else
                 copy(group(ring_, place), in);
@@ -61,13 +100,14 @@ private:
 
     Map map_;
     std::optional<Map> inverse_;
+    std::optional<LongPolynomial> long_inverse_;
     Field ring_, p_, s_, r_, v_, shadow_;
 };
 
 } // namespace
 
 std::unique_ptr<Krylov> make_bicgstab(System& system, Precision precision) {
-    return std::make_unique<Bicgstab>(system, precision);
+    return std::make_unique<Bicgstab>(system, precision, false);
 }
 
 } // namespace qslash

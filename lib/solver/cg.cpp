@@ -8,6 +8,7 @@
 #include "solver/shifts.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace qslash {
 namespace {
@@ -15,23 +16,66 @@ namespace {
 // A column that makes no headway must still come up for judgement.
 constexpr int period = 32 * cg_ring;
 
+// The Lanczos matrix that goes with a column's first iterations.
+class Tridiagonal {
+public:
+    void extend(const Column& c) {
+        for (int k = 0; k < c.used && diagonal_.size() < 64; ++k) {
+            diagonal_.push_back(1 / c.alphas[k] + c.betas[k] / previous_alpha_);
+            coupling2_.push_back(c.betas[k] / (previous_alpha_ * previous_alpha_));
+            previous_alpha_ = c.alphas[k];
+        }
+    }
+
+    // By bisection: x lies above all eigenvalues if x minus the matrix has only positive pivots.
+    double largest_eigenvalue() const {
+        double low = 0, high = std::accumulate(diagonal_.begin(), diagonal_.end(), 0.0);
+        for (int step = 0; step < 30; ++step) {
+            const double x = (low + high) / 2;
+            double pivot = 1;
+            for (std::size_t k = 0; k < diagonal_.size() && pivot > 0; ++k)
+                pivot = x - diagonal_[k] - coupling2_[k] / pivot;
+            (pivot > 0 ? high : low) = x;
+        }
+        return high;
+    }
+
+private:
+    std::vector<double> diagonal_, coupling2_; // the second holds the squares of the entries beside the diagonal
+    double previous_alpha_ = 1;
+};
+
 class Cg final : public Krylov {
 public:
     Cg(System& system, Precision precision, ShiftFollowers* followers)
         : Krylov(system, precision, 3, period), map_(system.iterated(system.gram().f, true, precision)),
           followers_(followers), residuals_(followers != nullptr ? cg_ring + 1 : cg_ring),
-          ring_(make_field(1 + residuals_)) {
+          ring_(make_field(1 + residuals_)), lanczos_(columns.size()) {
         if (std::ranges::any_of(columns, &Column::shift)) running_p_ = make_field();
     }
 
     void round(const Field& x) override {
         run_round([&](int n) { iterate(map_.narrowed(n), x, cg_ring, true); });
+        for (std::size_t k = 0; k < columns.size(); ++k)
+            if (columns[k].resting == 0) lanczos_[k].extend(columns[k]);
         if (followers_ == nullptr) return;
         followers_->advance(columns[0], r(0));
         if (columns[0].paused == 0) copy(r(0), r(cg_ring));
     }
 
+    // Rough numbers have a small range, which the spectrum must fit.
+    bool is_slow(int k) const override { return falls_slower_than(columns[k], 40) && top(k) > 1e-2 && top(k) < 1e3; }
+
+    std::function<std::unique_ptr<Krylov>(System&)> with_polynomial() const override {
+        std::vector<double> tops(columns.size());
+        for (int k = 0; k < layout_.columns; ++k) tops[k] = std::max(top(k), 1e-2);
+        return [tops](System& system) { return make_polynomial_cg(system, tops); };
+    }
+
 private:
+    // Lanczos approaches the top of the spectrum from below.
+    double top(int k) const { return 1.03 * (lanczos_[k].largest_eigenvalue() - columns[k].shift); }
+
     void iterate(const Map& map, const Field& x, int count, bool keep_p) const {
         const Column& c = columns[0];
         const Coefficient beta = each(c.direction[0]);
@@ -132,6 +176,7 @@ private:
     ShiftFollowers* followers_;
     int residuals_; // followers need a round's first residual after its end
     Field ring_, running_p_;
+    std::vector<Tridiagonal> lanczos_;
 };
 
 } // namespace

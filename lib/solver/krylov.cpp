@@ -23,7 +23,10 @@ std::vector<bool> Krylov::resume(const Field& x, const Field& residual, const st
         Column& c = columns[k];
         const Plan& plan = plans[k];
         c.paused = plan.retired ? 1 : 0;
-        if (plan.retired) continue;
+        if (plan.retired) {
+            c.iterations = c.broken = 0;
+            continue;
+        }
         const double r2 = taken[k].r2;
         const bool smooth = c.iterations > 0 && c.broken == 0 && r2 < 4 * c.r2;
         lost[k] = taken[k].lost || c.broken != 0 || (c.iterations > 0 && !smooth);
@@ -34,6 +37,7 @@ std::vector<bool> Krylov::resume(const Field& x, const Field& residual, const st
         c.limit = plan.unbroken ? plan.iterations : std::min(plan.iterations, c.iterations + period_);
         c.broken = 0;
         c.direction[0] = c.direction[1] = {};
+        scale_for_rough(c);
         turn(c, taken[k], smooth);
     }
     state_.write(columns);

@@ -29,6 +29,11 @@ public:
     // A few iterations, after which x and `columns` are up to date.
     virtual void round(const Field& x) = 0;
 
+    // Whether a column that has paused would go faster with a long polynomial for a preconditioner.
+    virtual bool is_slow(int /*column*/) const { return false; }
+    // Makes the method that has one. It outlives this one, so that the two need not hold their fields at once.
+    virtual std::function<std::unique_ptr<Krylov>(System&)> with_polynomial() const { return {}; }
+
     std::vector<Column> columns;
 
 protected:
@@ -84,6 +89,8 @@ class ShiftFollowers;
 using Preconditioner = std::function<void(const Field& out, const Field& in)>;
 
 std::unique_ptr<Krylov> make_cg(System& system, Precision precision, ShiftFollowers* followers = nullptr);
+// `tops` bounds the eigenvalues of F^dagger F, for each column.
+std::unique_ptr<Krylov> make_polynomial_cg(System& system, const std::vector<double>& tops);
 std::unique_ptr<Krylov> make_bicgstab(System& system, Precision precision);
 std::unique_ptr<Krylov> make_gcr(System& system, Precision precision, const Preconditioner& preconditioner);
 

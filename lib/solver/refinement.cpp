@@ -17,6 +17,7 @@ struct Track {
     int strikes = 0; // since then, the times that the iterated residual proved false
     double deflated_at = INFINITY;
     std::optional<qslash_stop> stop;
+    bool slow = false; // it waits to go on with a long polynomial
     bool retired = false;
 };
 
@@ -155,6 +156,22 @@ private:
         return make_cg(system_, now_.precision);
     }
 
+    bool may_hand_over() const {
+        return now_.polynomial && now_.precision == Precision::half && now_.method != QSLASH_GCR;
+    }
+
+    // A slow column waits for the others, so that its iterations are the same in any batch.
+    void hand_over_slow_columns() {
+        if (!may_hand_over()) return;
+        for (int k = 0; k < size(); ++k) tracks_[k].slow |= tracks_[k].excess > 100 && krylov_->is_slow(k);
+        if (!std::ranges::all_of(tracks_, [](const Track& t) { return t.retired || t.slow; })) return;
+        const auto make = krylov_->with_polynomial();
+        krylov_.reset();
+        krylov_ = make(system_);
+        now_.polynomial = false;
+        for (Track& t : tracks_) t.slow = false;
+    }
+
     std::vector<Plan> plans() const {
         std::vector<Plan> result;
         for (int k = 0; k < size(); ++k) {
@@ -163,7 +180,10 @@ private:
             // modes that are left. Only a deeper run gets through to them.
             const bool deep = now_.precision == Precision::fp64 && now_.method == QSLASH_CG && t.strikes > 0;
             const double reduction = deep ? std::min(1 / t.excess, t.strikes == 1 ? 1e-6 : 1e-12) : 0.98 / t.excess;
-            result.push_back({t.retired, reduction, goals_[k].iterations - t.result.iterations, deep});
+            int iterations = goals_[k].iterations - t.result.iterations;
+            // A slow column should show itself early.
+            if (may_hand_over()) iterations = std::min(iterations, now_.method == QSLASH_CG ? 3 * cg_ring : 12);
+            result.push_back({t.retired || t.slow, reduction, iterations, deep});
         }
         return result;
     }
@@ -200,6 +220,7 @@ private:
             if (t.retired) continue;
             if (!cg || !std::isfinite(t.excess)) restore_best(k);
             t.strikes = 0;
+            t.slow = false;
             t.milestone_iteration = t.result.iterations;
         }
         return true;
@@ -209,6 +230,7 @@ private:
     void improve(const Field& residual) {
         const TemporalGauge* gauge = system_.temporal_gauge(now_.precision);
         if (!krylov_) krylov_ = make_krylov();
+        hand_over_slow_columns();
         if (gauge != nullptr) {
             if (!correction_) correction_ = Field(lattice_, system_.layout(Precision::single));
             correction_.zero();

@@ -24,6 +24,7 @@ struct Strategy {
     Preconditioner preconditioner = {};
     std::function<bool(int iteration, double residual)> cancels = {}; // collective
     const Deflation* deflation = nullptr;
+    bool polynomial = false; // slow columns may go on with a long one
 
     bool cancelled = false; // then columns are only measured
 };

@@ -94,6 +94,7 @@ Strategy Solver::strategy() {
         deflation_version_ = dirac_.version();
     }
     if (deflation_) s.deflation = &*deflation_;
+    s.polynomial = options_.polynomial < 0 ? dirac_.lattice().backend.is_gpu() : options_.polynomial != 0;
     return s;
 }
 

@@ -3,10 +3,15 @@
 
 #include "backend/launch.hpp"
 
+#include <cmath>
+
 namespace qslash {
 
 // A round's vectors are kept in a ring, and added to the solution all at once.
 inline constexpr int cg_ring = 16, bicgstab_ring = 8;
+
+// A vector of this norm neither overflows rough precision if it is a point source, nor vanishes if it is spread out.
+inline constexpr double rough_norm = 64;
 
 // One right-hand side. It pauses when it wants its residual replaced by the true one.
 struct Column {
@@ -14,7 +19,8 @@ struct Column {
     int resting = 0; // it has added nothing to the ring in this round
     int broken = 0;  // the recurrence failed, and must restart
     int iterations = 0, limit = 0;
-    int used = 0; // places in the ring, in the last round in which it ran
+    int stride = 1; // what one iteration counts for
+    int used = 0;   // places in the ring, in the last round in which it ran
     double r2 = 0, previous_r2 = 0;
     double start_r2 = 0, peak_r2 = 0; // since the last replacement
     double target_r2 = 0;
@@ -23,13 +29,24 @@ struct Column {
     double lean = 0; // <r, last p>, which is 0 in CG unless r has just been replaced
 
     Complex64 alpha = {}, alpha_shift = {}, omega = {}, rho = {};
+    Complex64 to_rough = {}, from_rough = {};         // scale a vector for a preconditioner, and its result back
     Complex64 direction[2] = {};                      // p = r + [0] p + [1] v
     double alphas[cg_ring] = {}, betas[cg_ring] = {}; // of each CG iteration in the round
     Complex64 in_x[cg_ring + 1] = {},
                              in_p[cg_ring + 1] = {}; // the ring's weights in the solution and in CG's last direction
 };
 
-enum class Phase { cg_alpha, cg_beta, bicgstab_alpha, bicgstab_omega, bicgstab_beta };
+enum class Phase {
+    cg_alpha,
+    cg_beta,
+    bicgstab_alpha,
+    bicgstab_omega,
+    bicgstab_beta,
+    flexible_beta,
+    flexible_rho,
+    flexible_alpha,
+    flexible_count
+};
 
 // Turns the sums of a phase into the next coefficients.
 struct Step {
@@ -52,6 +69,17 @@ QS_FN bool bicgstab_turn(Column& c, const Complex64& rho) {
     return true;
 }
 
+// Whether the residual has taken at least so many iterations to fall tenfold, since it was replaced.
+inline bool falls_slower_than(const Column& c, int iterations) {
+    return c.iterations >= iterations && c.broken == 0 &&
+           c.r2 > c.start_r2 * std::pow(0.01, 1.0 * c.iterations / iterations);
+}
+
+QS_FN void scale_for_rough(Column& c) {
+    c.from_rough.re = sqrt(c.r2) / rough_norm;
+    c.to_rough.re = 1 / c.from_rough.re;
+}
+
 // Counts an iteration that left this residual, and pauses if the column may be done, if its residual has fallen too far
 // to be trusted or, at a convenient moment, if it has fallen by delta.
 QS_FN void count_iteration(Column& c, double r2, bool convenient) {
@@ -60,7 +88,8 @@ QS_FN void count_iteration(Column& c, double r2, bool convenient) {
     c.peak_r2 = r2 > c.peak_r2 ? r2 : c.peak_r2;
     c.broken = !(r2 < 1e16 * c.start_r2);
     const double enough = c.delta2 * c.delta2, fall = convenient ? enough : 1e-8 * enough;
-    c.paused = ++c.iterations >= c.limit || c.broken || r2 <= c.target_r2 || r2 * r2 < fall * c.start_r2 * c.peak_r2;
+    c.iterations += c.stride;
+    c.paused = c.iterations >= c.limit || c.broken || r2 <= c.target_r2 || r2 * r2 < fall * c.start_r2 * c.peak_r2;
 }
 
 } // namespace qslash

@@ -44,8 +44,22 @@ QS_INLINE void step(const Step& a, Column& c, const double* sum) {
         c.in_x[a.slot] = c.alpha = advance(c.rho / Complex64{sum[1], sum[2]});
     } else if (a.phase == Phase::bicgstab_omega) { // |t|^2, <s, t>
         c.in_x[a.slot] = c.omega = advance(sum[0] == 0 ? Complex64{} : (1 / sum[0]) * Complex64{sum[1], -sum[2]});
+    } else if (a.phase == Phase::flexible_beta) { // |z|^2, <w, z>
+        c.direction[0].re = c.p2 == 0 ? 0 : -sum[1] / c.p2;
+    } else if (a.phase == Phase::flexible_rho) { // |p|^2, <r, p>
+        c.rho.re = sum[1];
+    } else if (a.phase == Phase::flexible_alpha) { // |w|^2, <p, w>
+        c.p2 = sum[1];
+        c.alpha = advance({c.rho.re / c.p2, 0});
+        // The polynomial times the matrix is below 2 on its interval. So a short step shows an eigenvalue above that.
+        const double top = 4 / c.omega.re;
+        if (c.alpha.re * c.to_rough.re * top < 0.25) c.omega.re *= 0.97;
+    } else if (a.phase == Phase::flexible_count) { // |r|^2
+        count_iteration(c, sum[0], true);
+        scale_for_rough(c);
     } else { // |r|^2, <shadow, r>
         count_iteration(c, sum[0], false);
+        scale_for_rough(c);
         if (c.paused == 0) c.paused = c.broken = !bicgstab_turn(c, {sum[1], sum[2]});
     }
     if (a.phase == Phase::cg_alpha && a.ends_round) weigh_ring(c);

@@ -51,7 +51,7 @@ System::System(Dirac& dirac, const qslash_matrix& matrix, std::vector<double> sh
         gram_ = {block({.hop = d.hop}, opposite(square_.in)), 4 * action.mass * action.mass + matrix.real_shift};
 }
 
-std::optional<Chain> System::rough_inverse() const {
+std::optional<Chain> System::short_inverse() const {
     if (normal_ || !square_.middle) return {};
     Chain chain = square_;
     chain.factor = -chain.factor;
@@ -60,7 +60,8 @@ std::optional<Chain> System::rough_inverse() const {
 }
 
 TemporalGauge* System::temporal_gauge(Precision precision) const {
-    const bool wanted = precision == Precision::half && !is_staggered(dirac_.action());
+    const bool wanted =
+        (precision == Precision::half || precision == Precision::rough) && !is_staggered(dirac_.action());
     return wanted ? square_.hop.near->to_temporal_gauge(r_.layout().slices) : nullptr;
 }
 

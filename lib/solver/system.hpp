@@ -32,9 +32,11 @@ public:
     bool is_normal() const { return normal_; } // then `square` is only half of it
     const Gram& gram() const { return gram_; }
     // For a Wilson-like Schur form A (1 - K): (1 + K) A^-1.
-    std::optional<Chain> rough_inverse() const;
+    std::optional<Chain> short_inverse() const;
     // Iterations in this precision work in that gauge, unless it is null.
     TemporalGauge* temporal_gauge(Precision precision) const;
+    // The precision of polynomial preconditioners.
+    Precision rough() const { return lattice().backend.is_gpu() ? Precision::rough : Precision::half; }
     // One of those matrices, for them.
     Map iterated(const Chain& chain, bool normal, Precision precision) const;
 
@@ -50,7 +52,7 @@ public:
 private:
     Epilogue subtract_from(const Field& b, PerColumn<int> skip) const;
     std::vector<double> read_norms() const;
-    Map map(const Chain& chain, bool normal = false) const { return {lattice(), chain, normal, r_.layout()}; }
+    Map map(const Chain& chain, bool normal = false) const { return {lattice(), chain, normal, r_.layout(), r_}; }
 
     Dirac& dirac_;
     std::vector<double> shifts_;

@@ -16,6 +16,13 @@ inline namespace QS_TARGET {
 inline constexpr Target this_target = Target::QS_TARGET;
 inline constexpr int simd_bytes = 4 * block_sites(this_target, 4);
 
+// Only a GPU has 16-bit floats.
+struct Fp16;
+template <class Real>
+Complex<Real> from_fp16(unsigned word);
+template <bool high, class Word>
+Word from_bytes(Word word, float unit);
+
 template <class T, int n>
 struct SimdOf {
     typedef T type __attribute__((vector_size(n * sizeof(T)))); // NOLINT(modernize-use-using): g++ needs a typedef

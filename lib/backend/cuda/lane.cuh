@@ -2,6 +2,7 @@
 // followed by at most one chunk of 8 bytes and one of 4, so that a warp reads whole cache lines.
 #pragma once
 
+#include "backend/cuda/fp16.cuh"
 #include "backend/launch.hpp"
 
 namespace qslash {

@@ -19,8 +19,16 @@ QS_INLINE void await_previous_kernel() {
 #endif
 }
 
-// Pieces of 16 bytes between the rows of shared memory. The offset keeps two groups of 4 lanes in different banks.
-QS_FN int shared_row(int threads) { return (threads + 7) / 8 * 8 + 4; }
+// What a thread moves through shared memory at once. It never spans two chiralities.
+template <class Real>
+struct alignas(sizeof(Real) == 2 ? 8 : 16) Piece : Vector<sizeof(Real) == 8 ? 1 : 2, Real> {};
+
+// Pieces between the rows of shared memory. The offset keeps two groups of lanes in different banks.
+template <class Real>
+QS_FN int shared_row(int threads) {
+    constexpr int across_banks = 128 / sizeof(Piece<Real>);
+    return (threads + across_banks - 1) / across_banks * across_banks + across_banks / 2;
+}
 
 template <class Real, int per_thread = 1>
 struct Team {
@@ -60,10 +68,10 @@ struct Team {
     // column. The threads of a site's slices share out the pieces. Barriers do not wait for threads that have returned.
     template <int N, class F>
     QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
-        constexpr int width = 8 / sizeof(Real);
-        struct alignas(16) Piece : Vector<width, Real> {};
+        using Piece = Piece<Real>;
+        constexpr int width = sizeof(Piece) / sizeof(Complex<Real>);
         extern __shared__ uint4 shared[];
-        const int row = shared_row(per_thread * blockDim.x * blockDim.y * blockDim.z), step = blockDim.x;
+        const int row = shared_row<Real>(per_thread * blockDim.x * blockDim.y * blockDim.z), step = blockDim.x;
         const int slice = members[0].slice;
         auto* mine = reinterpret_cast<Piece*>(shared) + threadIdx.x +
                      per_thread * step * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -204,7 +212,7 @@ void for_each(const Args& args, const Launch& launch) {
     const dim3 block(shape.lanes, shape.members / per_thread, shape.groups * shape.tile_z * shape.tile_t);
     const dim3 grid(chunks * count(plane, shape.lanes * shape.groups), slab * count(nt, shape.tile_t), shape.slabs);
     const int exchanged =
-        domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row(block.x * shape.members * block.z) : 0;
+        domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row<Real>(block.x * shape.members * block.z) : 0;
     start_kernel(site_kernel<Real, body, per_thread, hops, Args>, grid, block,
                  std::max(exchanged, 1024 * shape.shared_kb), launch, args, tiling);
 }

@@ -1,0 +1,3 @@
+#include "dslash/stencil.hpp"
+
+QS_EXPORT_KERNEL(qslash::Stencil<qslash::Precision::rough>);

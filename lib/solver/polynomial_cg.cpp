@@ -1,0 +1,108 @@
+// Flexible CG on F^dagger F + shift, preconditioned by a Chebyshev polynomial. That takes somewhat more hops than CG
+// alone. But nearly all of them need no sums and little accuracy, so a GPU does them in rough precision.
+#include "solver/krylov.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace qslash {
+namespace {
+
+// Of the polynomial. An odd number keeps it positive above its interval too.
+constexpr int terms = 17;
+
+// The weights of T_k(1 - 2 g) in (1 - R(g)) / (g + shift), where R is 1 at -shift, and least on the interval. That ends
+// at 1, and starts about as low as the degree can resolve.
+std::vector<double> chebyshev_weights(double shift) {
+    constexpr double bottom = 0.25 / (terms * terms);
+    const auto chebyshev = [](double g) {
+        const double y = (1 + bottom - 2 * g) / (1 - bottom);
+        return y > 1 ? std::cosh(terms * std::acosh(y)) : std::cos(terms * std::acos(y));
+    };
+    std::vector<double> weights(terms);
+    for (int node = 0; node < terms; ++node) {
+        const double angle = std::numbers::pi * (node + 0.5) / terms, g = (1 - std::cos(angle)) / 2;
+        const double value = (1 - chebyshev(g) / chebyshev(-shift)) / (g + shift);
+        for (int k = 0; k < terms; ++k) weights[k] += (k == 0 ? 1 : 2) * value * std::cos(k * angle) / terms;
+    }
+    return weights;
+}
+
+class PolynomialCg final : public Krylov {
+public:
+    PolynomialCg(System& system, const std::vector<double>& tops)
+        : Krylov(system, Precision::half, 3, 32 * terms), map_(system.iterated(system.gram().f, true, Precision::half)),
+          rough_(system.iterated(system.gram().f, true, system.rough())),
+          terms_(lattice_, system.layout(system.rough()).with_columns(terms * layout_.columns)), r_(make_field()),
+          z_(make_field()), p_(make_field()), w_(make_field()), weights_(lattice_, weights(tops), terms) {
+        for (std::size_t k = 0; k < columns.size(); ++k) {
+            columns[k].stride = terms;
+            columns[k].omega.re = 4 / tops[k];
+            columns[k].alpha_shift.re = columns[k].shift;
+        }
+        w_.zero();
+    }
+
+    void round(const Field& x) override {
+        run_round([&](int n) {
+            const Column& c = columns[0];
+            const SumView sums = sums_.view();
+            precondition(rough_.narrowed(n));
+            step(Phase::flexible_beta, 0);
+            combine(p_, {{1, z_}}, {.keep = each(c.direction[0]), .skip = paused(), .sums = sums, .partner = r_});
+            step(Phase::flexible_rho, 0);
+            map_.narrowed(n)(w_, p_,
+                             {.of_z = each(c.alpha_shift), .z = p_, .sums = sums, .sum_count = 3, .skip = paused()});
+            step(Phase::flexible_alpha, 0);
+            combine(x, {{each(c.alpha), p_}}, {.keep = 1, .skip = paused()});
+            combine(r_, {{{each(c.alpha), -1}, w_}}, {.keep = 1, .skip = paused(), .sums = sums});
+            step(Phase::flexible_count, 0);
+        });
+    }
+
+private:
+    std::vector<double> weights(const std::vector<double>& tops) const {
+        std::vector<double> all;
+        for (std::size_t k = 0; k < columns.size(); ++k)
+            std::ranges::copy(chebyshev_weights(columns[k].shift / tops[k]), std::back_inserter(all));
+        return all;
+    }
+
+    // The terms T_k(1 - 2 F^dagger F / top) r follow from CG's two steps, with constant coefficients. They all keep the
+    // size of r, and so do their rounding errors; those of a nested sum would grow with the result.
+    void precondition(const Map& map) const {
+        const Column& c = columns[0];
+        combine(term(0), {{each(c.to_rough), r_}}, {.skip = paused()});
+        map.prepare(term(0), paused());
+        for (int k = 0; k < terms - 1; ++k) {
+            map.first_half(term(k), std::min(k / 2.0, 1.0), {}, paused());
+            map.second_half(term(k + 1),
+                            {.of_y = {each(c.omega), k == 0 ? -0.5 : -1}, .of_z = 1, .z = term(k), .skip = paused()},
+                            k < terms - 2);
+        }
+        combine(z_, {{weights_, term(0), terms}}, {.skip = paused(), .sums = sums_.view(), .partner = w_});
+    }
+
+    std::vector<Taken> take_residual(const Field&, const Field& residual, const std::vector<Plan>&) override {
+        combine(r_, {{1, residual}}, {.sums = sums_.view()});
+        return read_sums();
+    }
+
+    void turn(Column& c, const Taken&, bool smooth) override {
+        if (!smooth) c.p2 = 0;
+    }
+
+    Field term(int k) const { return group(terms_, k); }
+
+    Map map_, rough_;
+    Field terms_, r_, z_, p_, w_; // z is the preconditioned r, and w is the matrix times p
+    Table weights_;
+};
+
+} // namespace
+
+std::unique_ptr<Krylov> make_polynomial_cg(System& system, const std::vector<double>& tops) {
+    return std::make_unique<PolynomialCg>(system, tops);
+}
+
+} // namespace qslash
