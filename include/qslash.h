@@ -56,6 +56,13 @@ typedef enum {
 typedef enum { QSLASH_SIMD_AUTO = 0, QSLASH_SIMD_PORTABLE, QSLASH_SIMD_AVX2, QSLASH_SIMD_AVX512 } qslash_simd;
 
 typedef enum {
+    QSLASH_TRANSPORT_AUTO = 0, /* the fastest that works, found by timing */
+    QSLASH_TRANSPORT_STAGED,   /* GPU: through pinned host memory */
+    QSLASH_TRANSPORT_MPI,      /* MPI gets the back end's own buffers; on a GPU it must be CUDA-aware */
+    QSLASH_TRANSPORT_DIRECT /* kernels write into their own rank's ghosts, and over CUDA IPC into those on the node */
+} qslash_transport;
+
+typedef enum {
     QSLASH_SILENT = 0,
     QSLASH_VERBOSE, /* set-up, tuning and solver progress, on standard error of rank 0 */
     QSLASH_DEBUG    /* also the DslashParam of every stencil launch */
@@ -70,10 +77,11 @@ typedef struct {
     qslash_simd simd; /* the CPU back end's instruction set; one that the CPU lacks is refused */
     int device;       /* CUDA device number; -1 (the default) deals the devices out to the ranks of a node */
     qslash_verbosity verbosity;
-    int tune;               /* time launch shapes on first use (default 1); results never depend on it */
-    const char* tune_cache; /* folder for tuning results; NULL is $XDG_CACHE_HOME/qslash, "" keeps nothing */
-    int profile;            /* time every kernel, which slows small lattices (default 0) */
-    int self_exchange[4];   /* exchange halos in this direction even with one rank in it (default 0) */
+    int tune;                   /* time launch shapes on first use (default 1); results never depend on it */
+    const char* tune_cache;     /* folder for tuning results; NULL is $XDG_CACHE_HOME/qslash, "" keeps nothing */
+    int profile;                /* time every kernel, which slows small lattices (default 0) */
+    int self_exchange[4];       /* exchange halos in this direction even with one rank in it (default 0) */
+    qslash_transport transport; /* of halos; results never depend on it */
 } qslash_context_options;
 
 typedef struct {

@@ -34,6 +34,7 @@ void add_common_flags(CLI::App& app, CommonOptions& options) {
     add_choice<qslash_backend>(app, "--backend", options.backend,
                                "Where to compute [the GPU, unless the lattice is small]");
     add_choice<qslash_simd>(app, "--simd", options.simd, "Instruction set of the CPU back end [the widest]");
+    add_choice<qslash_transport>(app, "--transport", options.transport, "How halos travel [the fastest]");
     app.add_flag("--no-tune", options.no_tune, "Use default launch shapes instead of timing them");
     add(app, "--self-exchange", "DIRECTIONS", options.self_exchange, parse_directions,
         "Exchange halos even with one rank in these directions; alone, in all [none]")

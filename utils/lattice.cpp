@@ -16,6 +16,7 @@ Context create_context(const CommonOptions& chosen, const Extents& extents) {
     }
     options.backend = chosen.backend;
     options.simd = chosen.simd;
+    options.transport = chosen.transport;
     options.verbosity = chosen.debug ? QSLASH_DEBUG : chosen.verbose ? QSLASH_VERBOSE : QSLASH_SILENT;
     options.tune = !chosen.no_tune;
     options.profile = chosen.profile;

@@ -17,6 +17,8 @@ inline constexpr std::array names<qslash_backend> = {"auto", "cpu", "gpu"};
 template <>
 inline constexpr std::array names<qslash_simd> = {"auto", "portable", "avx2", "avx512"};
 template <>
+inline constexpr std::array names<qslash_transport> = {"auto", "staged", "mpi", "direct"};
+template <>
 inline constexpr std::array names<qslash_method> = {"auto", "cg", "bicgstab", "gcr"};
 template <>
 inline constexpr std::array names<qslash_precision> = {"auto", "half", "single", "double"};

@@ -23,6 +23,7 @@ struct CommonOptions {
     qslash_backend backend = QSLASH_BACKEND_AUTO;
     qslash_simd simd = QSLASH_SIMD_AUTO;
     std::array<bool, 4> self_exchange{};
+    qslash_transport transport = QSLASH_TRANSPORT_AUTO;
     bool json = false, verbose = false, debug = false, profile = false, no_tune = false;
 };
 

@@ -50,7 +50,7 @@ struct Lines {
     }
 
 QS_MEMBERS(qslash_context_options, size, lattice, grid, position, backend, simd, device, verbosity, tune, tune_cache,
-           profile, self_exchange)
+           profile, self_exchange, transport)
 QS_MEMBERS(qslash_link_layout, order, directions, transposed, separate, site_bytes, staggered_phases, boundary)
 QS_MEMBERS(qslash_fermion_layout, order, basis, spin_fastest, separate, full_size)
 QS_MEMBERS(qslash_layout, size, precision, axes, links, fermions)

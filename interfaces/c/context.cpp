@@ -35,12 +35,14 @@ LatticeOptions translate(const qslash_context_options& o) {
     require(unsigned(o.backend) <= QSLASH_BACKEND_GPU, "the backend, {}, is unknown", int(o.backend));
     require(unsigned(o.simd) <= QSLASH_SIMD_AVX512, "the simd choice, {}, is unknown", int(o.simd));
     require(unsigned(o.verbosity) <= QSLASH_DEBUG, "the verbosity, {}, is unknown", int(o.verbosity));
+    require(unsigned(o.transport) <= QSLASH_TRANSPORT_DIRECT, "the transport, {}, is unknown", int(o.transport));
     LatticeOptions result;
     result.lattice = std::to_array(o.lattice);
     result.grid = std::to_array(o.grid);
     for (int mu = 0; mu < 4; ++mu) result.self_exchange[mu] = o.self_exchange[mu] != 0;
     if (o.backend != QSLASH_BACKEND_AUTO) result.gpu = o.backend == QSLASH_BACKEND_GPU;
     if (o.simd != QSLASH_SIMD_AUTO) result.simd = Target(o.simd - QSLASH_SIMD_PORTABLE);
+    if (o.transport != QSLASH_TRANSPORT_AUTO) result.transport = Transport(o.transport - QSLASH_TRANSPORT_STAGED);
     result.device = o.device;
     result.verbosity = Verbosity(o.verbosity);
     result.tune = o.tune != 0;

@@ -11,6 +11,7 @@ module qslash
             QSLASH_DEVICE_ERROR, QSLASH_NOT_CONVERGED, QSLASH_INTERNAL_ERROR
         enumerator :: QSLASH_BACKEND_AUTO = 0, QSLASH_BACKEND_CPU, QSLASH_BACKEND_GPU
         enumerator :: QSLASH_SIMD_AUTO = 0, QSLASH_SIMD_PORTABLE, QSLASH_SIMD_AVX2, QSLASH_SIMD_AVX512
+        enumerator :: QSLASH_TRANSPORT_AUTO = 0, QSLASH_TRANSPORT_STAGED, QSLASH_TRANSPORT_MPI, QSLASH_TRANSPORT_DIRECT
         enumerator :: QSLASH_SILENT = 0, QSLASH_VERBOSE, QSLASH_DEBUG
         enumerator :: QSLASH_PRECISION_AUTO = 0, QSLASH_HALF, QSLASH_SINGLE, QSLASH_DOUBLE
         enumerator :: QSLASH_LEXICOGRAPHIC = 0, QSLASH_EVEN_ODD, QSLASH_ODD_EVEN
@@ -33,7 +34,7 @@ module qslash
         integer(c_size_t) :: size
         integer(c_int) :: lattice(4), grid(4), position(4), backend, simd, device, verbosity, tune
         type(c_ptr) :: tune_cache
-        integer(c_int) :: profile, self_exchange(4)
+        integer(c_int) :: profile, self_exchange(4), transport
     end type
 
     type, bind(c) :: qslash_context_info

@@ -6,12 +6,21 @@
 
 namespace qslash {
 
-Memory Backend::allocate(std::size_t bytes) {
-    Memory memory = try_allocate(std::max<std::size_t>(bytes, 1));
+Memory Backend::allocate(std::size_t bytes, bool shared) {
+    Memory memory = try_allocate(std::max<std::size_t>(bytes, 1), shared);
     if (comm.any(!memory))
         fail(Fault::out_of_memory, "out of {} memory: {:.1f} MB more could not be had", is_gpu() ? "GPU" : "host",
              1e-6 * double(bytes));
     return memory;
+}
+
+char* Backend::mailbox(std::size_t bytes) {
+    if (bytes > mailbox_bytes_) {
+        wait_for_copies();
+        mailbox_ = allocate_pinned(bytes);
+        mailbox_bytes_ = bytes;
+    }
+    return mailbox_.get();
 }
 
 void Backend::read_host(const void* host, std::size_t bytes, const std::function<void(void*)>& kernels) {

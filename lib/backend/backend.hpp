@@ -15,6 +15,7 @@
 namespace qslash {
 
 using Memory = std::shared_ptr<char>;
+using MemoryHandle = std::array<char, 64>;
 
 // What a launch adds to the profile.
 struct Cost {
@@ -40,7 +41,11 @@ public:
     // Makes this the calling thread's device.
     virtual void activate() {}
 
-    Memory allocate(std::size_t bytes);
+    // Memory that is `shared` suits MPI and other processes, and is slower to get.
+    Memory allocate(std::size_t bytes, bool shared = false);
+    // For another process on this node. Memory that cannot be opened is null.
+    virtual MemoryHandle export_memory(void* /*shared*/) { return {}; }
+    virtual Memory import_memory(const MemoryHandle& /*handle*/) { return {}; }
     virtual void release_workspace() {}
     virtual void zero(void* to, std::size_t bytes) = 0;
     virtual void upload(void* to, const void* host, std::size_t bytes) = 0;
@@ -52,15 +57,25 @@ public:
     void read_host(const void* host, std::size_t bytes, const std::function<void(void*)>& kernels);
     void write_host(void* host, std::size_t bytes, const std::function<void(void*)>& kernels);
 
-    // A GPU passes halos through pinned host memory, on a second stream. A copy out follows the work queued so far,
-    // and work queued after a copy in follows that copy.
+    // A GPU passes halos and sums through pinned host memory, on a second stream. Its copies follow the work queued
+    // before `begin_copies`, and come before the work queued after `end_copies`.
     virtual Memory allocate_pinned(std::size_t /*bytes*/) { return {}; }
-    virtual void begin_copy_out(void* /*pinned*/, const void* /*from*/, std::size_t /*bytes*/) {}
-    virtual void end_copy_out() {}
-    virtual void copy_in(void* /*to*/, const void* /*pinned*/, std::size_t /*bytes*/) {}
+    virtual void begin_copies() {}
+    virtual void copy_aside(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
+    virtual void wait_for_copies() {}
+    virtual void end_copies() {}
+    // Pinned memory for one sum at a time.
+    char* mailbox(std::size_t bytes);
+
+    // The end of a global sum can be postponed. It then comes before the next launch that is not `ahead`.
+    void catch_up() {
+        if (postponed) std::exchange(postponed, nullptr)();
+    }
 
     // Returns a function that makes the launches of `work` more cheaply, or null. `work` may not wait or allocate.
     virtual std::function<void()> record(const std::function<void()>& /*work*/) { return {}; }
+    // Lets the recording that is being made, if any, outlive the memory's owner.
+    virtual void keep_for_recording(const Memory& /*memory*/) {}
     virtual double seconds(const std::function<void()>& work) = 0;
     // GPU: a block that takes this much shared memory has a multiprocessor to itself.
     virtual int exclusive_shared_kb() const { return 0; }
@@ -74,6 +89,7 @@ public:
 
     template <class Kernel>
     void launch(const Kernel& kernel, const Domain& domain, const Cost& cost, const Shape& shape) {
+        if (!domain.ahead) catch_up();
         if (!profile) return start(kernel, domain, shape);
         KernelTotals& totals = (*profile)[std::string(cost.name)];
         totals.seconds += seconds([&] { start(kernel, domain, shape); });
@@ -102,11 +118,12 @@ public:
     const Communicator& comm;
     const Target target;
     std::optional<std::map<std::string, KernelTotals>> profile;
+    std::function<void()> postponed;
     void* host_stream = nullptr; // the CUDA stream on which the host works on its arrays in GPU memory
 
 protected:
     // Null if there is not enough.
-    virtual Memory try_allocate(std::size_t bytes) = 0;
+    virtual Memory try_allocate(std::size_t bytes, bool shared) = 0;
     virtual void check_launch() {}
     // Whether kernels can use an array of the host's in place. If so, they now follow the host's work on it.
     // Collective.
@@ -119,6 +136,8 @@ protected:
 private:
     int host_threads() const;
     bool reverse_ = false;
+    Memory mailbox_;
+    std::size_t mailbox_bytes_ = 0;
 };
 
 // The best instruction set of this CPU.
@@ -144,6 +163,7 @@ public:
     }
     std::vector<T> read() const {
         std::vector<T> values(size_);
+        backend_->catch_up();
         backend_->download(values.data(), data(), size_ * sizeof(T));
         return values;
     }

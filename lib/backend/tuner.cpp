@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <fmt/ranges.h>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -118,6 +120,23 @@ Shape Tuner::shape(const std::string& kernel, const Work& work, const std::funct
     }
     if (verbose_) fmt::print(stderr, "qslash: tuned {}: {}\n", kernel, nlohmann::json(best).dump());
     return known_[kernel] = best;
+}
+
+int Tuner::fastest(const std::string& work, int ways, const std::function<std::function<void(int)>()>& prepare) {
+    if (!enabled_ || ways == 1) return 0;
+    if (const auto found = fastest_.find(work); found != fastest_.end()) return found->second;
+    std::vector<double> seconds(ways, INFINITY);
+    try {
+        const auto trial = prepare();
+        for (int round = 0; round < 4; ++round)
+            for (int way = 0; way < ways; ++way)
+                seconds[way] = std::min(seconds[way], backend_.comm.max(backend_.seconds([&] { trial(way); })));
+    } catch (const Error& error) {
+        if (error.fault != Fault::out_of_memory) throw;
+    }
+    const int best = int(std::ranges::min_element(seconds) - seconds.begin());
+    if (verbose_) fmt::print(stderr, "qslash: timed {}: {:.2e} s\n", work, fmt::join(seconds, ", "));
+    return fastest_[work] = best;
 }
 
 // Improves one axis at a time, until nothing helps or the time is spent.

@@ -24,6 +24,9 @@ public:
 
     // `prepare` is called only if there is something to time. Without it, the result is the first guess.
     Shape shape(const std::string& kernel, const Work& work, const std::function<Trial()>& prepare);
+    // The fastest of some ways to do the same collective work. That depends on where the ranks run, so it is not kept
+    // in the folder.
+    int fastest(const std::string& work, int ways, const std::function<std::function<void(int)>()>& prepare);
 
 private:
     class Space;
@@ -36,6 +39,7 @@ private:
     bool enabled_, verbose_;
     std::filesystem::path folder_;
     std::map<std::string, Shape> known_;
+    std::map<std::string, int> fastest_;
 };
 
 } // namespace qslash

@@ -6,8 +6,6 @@
 namespace qslash {
 namespace {
 
-// Enough for the sums of one column, so that an iteration of a solver needs no second message.
-constexpr std::size_t meeting_values = 288;
 constexpr int alarm_tag = 32767;
 
 std::string_view line_at(std::string_view text, std::size_t at) {
@@ -36,12 +34,15 @@ Communicator::Communicator(MPI_Comm parent) {
     MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank_);
     MPI_Comm_size(node, &node_size_);
+    MPI_Allreduce(&rank_, &node_, 1, MPI_INT, MPI_MIN, node);
     MPI_Comm_free(&node);
 }
 
 // Messages may be left over from a breakdown, and would reach the next communicator to get this one's number.
 Communicator::~Communicator() {
-    if (mpi_is_running() && !breakdown_) MPI_Comm_free(&comm_);
+    if (!mpi_is_running() || breakdown_) return;
+    forget_messages();
+    MPI_Comm_free(&comm_);
 }
 
 void Communicator::throw_if_broken() const {
@@ -57,11 +58,37 @@ void Communicator::meet(std::span<std::int64_t> values, const std::optional<Caus
         MPI_Isend(nullptr, 0, MPI_BYTE, rank, alarm_tag, comm_, &alarm);
         MPI_Request_free(&alarm);
     }
-    std::array<std::int64_t, 1 + meeting_values> words{failure ? 1 : 0};
-    std::ranges::copy(values, words.begin() + 1);
-    MPI_Allreduce(MPI_IN_PLACE, words.data(), int(words.size()), MPI_INT64_T, MPI_SUM, comm_);
-    if (words[0] > 0) break_down(failure);
-    std::copy_n(words.begin() + 1, values.size(), values.begin());
+    close(early_, failure);
+    Meeting meeting;
+    open(meeting, values, failure.has_value());
+    close(meeting, failure);
+    std::copy_n(meeting.words.begin() + 1, values.size(), values.begin());
+}
+
+void Communicator::open(Meeting& meeting, std::span<const std::int64_t> values, bool failed) const {
+    meeting.words = {failed ? 1 : 0};
+    std::ranges::copy(values, meeting.words.begin() + 1);
+    MPI_Iallreduce(MPI_IN_PLACE, meeting.words.data(), 1 + meeting_values, MPI_INT64_T, MPI_SUM, comm_,
+                   &meeting.request);
+}
+
+void Communicator::close(Meeting& meeting, const std::optional<Cause>& failure) const {
+    MPI_Wait(&meeting.request, MPI_STATUS_IGNORE);
+    if (meeting.words[0] > 0) break_down(failure);
+}
+
+void Communicator::begin_sum(std::span<const std::int64_t> values) const {
+    throw_if_broken();
+    close(early_, {});
+    open(early_, values.first(std::min(values.size(), meeting_values)), false);
+}
+
+void Communicator::end_sum(std::span<std::int64_t> values) const {
+    throw_if_broken();
+    close(early_, {});
+    const std::size_t done = std::min(values.size(), meeting_values);
+    std::copy_n(early_.words.begin() + 1, done, values.begin());
+    if (done < values.size()) sum(values.subspan(done));
 }
 
 void Communicator::break_down(const std::optional<Cause>& failure) const {
@@ -123,15 +150,23 @@ void Communicator::agree(const std::string& lines) const {
     });
 }
 
-void Communicator::pass(const char* send, int to, char* receive, int from, std::size_t bytes, int tag) const {
+void Communicator::start(bool sending, const char* data, std::size_t bytes, int rank, int tag) const {
     throw_if_broken();
     constexpr std::size_t longest = 1 << 30; // MPI counts in int
-    for (std::size_t at = 0; at < bytes; at += longest) {
+    for (std::size_t at = 0; at == 0 || at < bytes; at += longest) {
         const int count = int(std::min(longest, bytes - at));
-        MPI_Request &in = receives_.emplace_back(MPI_REQUEST_NULL), &out = sends_.emplace_back(MPI_REQUEST_NULL);
-        MPI_Irecv(receive + at, count, MPI_BYTE, from, tag, comm_, &in);
-        MPI_Isend(send + at, count, MPI_BYTE, to, tag, comm_, &out);
+        const auto [entry, fresh] = persistent_.try_emplace({sending, data + at, count, rank, tag});
+        MPI_Request* request = &entry->second;
+        if (fresh && sending) MPI_Send_init(data + at, count, MPI_BYTE, rank, tag, comm_, request);
+        if (fresh && !sending) MPI_Recv_init(const_cast<char*>(data + at), count, MPI_BYTE, rank, tag, comm_, request);
+        (sending ? sends_ : receives_).push_back(*request);
+        MPI_Start(request);
     }
+}
+
+void Communicator::forget_messages() const {
+    for (auto& [message, request] : persistent_) MPI_Request_free(&request);
+    persistent_.clear();
 }
 
 void Communicator::wait() const {

@@ -1,12 +1,14 @@
 // The ranks of a job. Every member function but the accessors is collective.
 //
-// Every collective starts with a meeting: one MPI_Allreduce, always of the same size. So a rank that has broken down
+// Every collective starts with a meeting: one MPI_Iallreduce, always of the same size. So a rank that has broken down
 // can join whichever one the others are in, and tell them.
 #pragma once
 
 #include "base/error.hpp"
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <mpi.h>
 #include <optional>
 #include <span>
@@ -26,12 +28,16 @@ public:
     MPI_Comm mpi() const { return comm_; }
     int rank() const { return rank_; }
     int size() const { return size_; }
+    int node() const { return node_; } // its lowest rank
     int node_rank() const { return node_rank_; }
     int node_size() const { return node_size_; }
     // How often `call` has been entered, which is the same on all ranks.
     std::int64_t calls() const { return calls_; }
 
     void sum(std::span<std::int64_t> values) const;
+    // The same in two steps. Other calls may come between them.
+    void begin_sum(std::span<const std::int64_t> values) const;
+    void end_sum(std::span<std::int64_t> values) const;
     void reduce(void* values, int count, MPI_Datatype type, MPI_Op op) const;
     double max(double value) const;
     bool any(bool value) const;
@@ -39,8 +45,10 @@ public:
     // Refuses text that is not the same on all ranks, and quotes the first line that differs.
     void agree(const std::string& lines) const;
 
-    // Starts to send bytes to one rank, and to receive as many from another. `wait` ends all that has been started.
-    void pass(const char* send, int to, char* receive, int from, std::size_t bytes, int tag) const;
+    // Start a message, with a request that is kept for the next like it. `wait` ends all that have been started.
+    void send(const char* data, std::size_t bytes, int to, int tag) const { start(true, data, bytes, to, tag); }
+    void receive(char* data, std::size_t bytes, int from, int tag) const { start(false, data, bytes, from, tag); }
+    void forget_messages() const;
     void wait() const;
 
     // Runs work that holds no collective call and may fail on some ranks only. If it does, all ranks throw the error
@@ -75,16 +83,28 @@ public:
     }
 
 private:
+    // Enough for the sums of one column, so that an iteration of a solver needs no second message.
+    static constexpr std::size_t meeting_values = 288;
+    struct Meeting {
+        MPI_Request request = MPI_REQUEST_NULL;
+        std::array<std::int64_t, 1 + meeting_values> words{}; // the first counts failures
+    };
+
     void throw_if_broken() const;
+    void start(bool sending, const char* data, std::size_t bytes, int rank, int tag) const;
+    void open(Meeting& meeting, std::span<const std::int64_t> values, bool failed) const;
+    void close(Meeting& meeting, const std::optional<Cause>& failure) const;
     // Sums the values, which must be few. Throws if any rank brings a failure.
     void meet(std::span<std::int64_t> values = {}, const std::optional<Cause>& failure = {}) const;
     [[noreturn]] void break_down(const std::optional<Cause>& failure) const;
     void share(const std::optional<Error>& error) const;
 
     MPI_Comm comm_ = MPI_COMM_NULL;
-    int rank_ = 0, size_ = 1, node_rank_ = 0, node_size_ = 1;
+    int rank_ = 0, size_ = 1, node_ = 0, node_rank_ = 0, node_size_ = 1;
     mutable std::int64_t calls_ = 0;
-    mutable std::vector<MPI_Request> receives_, sends_;
+    mutable std::vector<MPI_Request> receives_, sends_; // in flight
+    mutable std::map<std::tuple<bool, const char*, int, int, int>, MPI_Request> persistent_;
+    mutable Meeting early_; // of a sum in two steps
     mutable std::optional<Breakdown> breakdown_;
 };
 

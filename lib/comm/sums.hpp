@@ -13,6 +13,8 @@ public:
     SumView view() const { return {bins_.data(), count_, backend_.sum_replicas()}; }
     // The sums over all ranks, for a kernel to read. On one rank this neither waits nor launches anything.
     SumView combined() const;
+    // The same, postponed on several ranks, so that a stencil can run meanwhile.
+    void when_combined(const std::function<void(SumView)>& use) const;
     // Entry [column][k].
     std::vector<std::array<double, SumView::max_count>> read() const;
 

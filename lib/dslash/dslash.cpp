@@ -54,76 +54,113 @@ void with_kernel(const DslashParam& p, F&& f) {
 }
 
 // Trials read the caller's fields, but write to their own.
-Tuner::Trial make_trial(Lattice& lattice, DslashParam p, Domain domain) {
-    const Field scratch(lattice, {Sites::even, p.precision, p.components, p.slices, p.columns});
-    const auto sums = std::make_shared<Sums>(lattice.backend, p.columns, SumView::max_count);
-    for (View* out : {&p.out, &p.out2})
-        if (*out) *out = scratch.view(0);
-    if (p.keep_w.table) p.w = scratch.view(0);
-    scratch.zero();
-    p.sums = sums->view();
-    domain.skip = {};
-    return [&lattice, p, domain, scratch, sums](const Shape& shape) {
-        with_kernel(p, [&](const auto& kernel) { lattice.backend.start(kernel, domain, shape); });
-    };
+struct Rehearsal {
+    Rehearsal(Lattice& lattice, const DslashParam& real)
+        : p(real), scratch(lattice, {Sites::even, p.precision, p.components, p.slices, p.columns}),
+          sums(lattice.backend, p.columns, SumView::max_count) {
+        for (View* out : {&p.out, &p.out2})
+            if (*out) *out = scratch.view(0);
+        if (p.keep_w.table) p.w = scratch.view(0);
+        scratch.zero();
+        p.sums = sums.view();
+    }
+    DslashParam p;
+    Field scratch;
+    Sums sums;
+};
+
+std::string tuning_key(const DslashParam& p, std::string_view name) {
+    return fmt::format("{}; {} slices, {} columns; {}; halos {}", name, p.slices, p.columns,
+                       to_string(std::to_array(p.geometry.extent)), partitioned_directions(p.geometry));
+}
+
+Domain whole_domain(const DslashParam& p, PerColumn<int> skip) {
+    const Geometry& g = p.geometry;
+    return {.sites = g.sites,
+            .slices = p.slices,
+            .columns = p.columns,
+            .skip = skip,
+            .coupled = p.couples_slices(),
+            .nz = g.extent[2],
+            .nt = g.extent[3],
+            .ahead = !p.z && !p.w && p.sum_count == 0};
 }
 
 void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double sites) {
-    const Geometry& g = p.geometry;
     const std::string name = kernel_name(p);
-    const std::string key = fmt::format("{}; {} slices, {} columns; {}; halos {}", name, p.slices, p.columns,
-                                        to_string(std::to_array(g.extent)), partitioned_directions(g));
     std::function<Tuner::Trial()> prepare;
-    if (p.in) prepare = [&] { return make_trial(lattice, p, domain); };
-    const int several = p.region == Region::boundary ? 1
-                                                     : shared_members(p.precision, p.components, p.near.links.form,
-                                                                      p.has_clover(), p.couples_slices());
-    const Shape shape = lattice.tuner.shape(key, {domain, word_bytes(p.precision), several}, prepare);
+    if (p.in)
+        prepare = [&]() -> Tuner::Trial {
+            Domain all = domain;
+            all.skip = {};
+            return [&lattice, all, trial = Rehearsal(lattice, p)](const Shape& shape) {
+                with_kernel(trial.p, [&](const auto& kernel) { lattice.backend.start(kernel, all, shape); });
+            };
+        };
+    const int several = p.reads_ghosts() ? 1
+                                         : shared_members(p.precision, p.components, p.near.links.form, p.has_clover(),
+                                                          p.couples_slices());
+    const Shape shape = lattice.tuner.shape(tuning_key(p, name), {domain, word_bytes(p.precision), several}, prepare);
     if (lattice.verbosity == Verbosity::debug) lattice.log(Verbosity::debug, "{}", to_string(p));
     with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, cost(p, name, sites), shape); });
 }
 
 // Packs the faces and starts to send them. A face holds the whole batch, so it is one message.
-void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip) {
+void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transport transport) {
     const Geometry& g = p.geometry;
     const Surface& surface = lattice.surface(1 - p.parity, p.depth);
     const int record = record_bytes(p.precision, p.components == 12 ? 6 : 3);
     const std::size_t site_bytes = std::size_t(record) * p.slices * p.columns, bytes = surface.ghost_sites * site_bytes;
     const int block = block_sites(lattice.backend.target, word_bytes(p.precision));
-    lattice.exchange.reserve(bytes);
+    lattice.exchange.reserve(bytes, transport);
     p.ghosts = {lattice.exchange.ghosts(), block * record * p.slices, int(block * site_bytes)};
 
     PackFaces pack{p.precision, p.components, p.sign, p.in, p.ghosts, surface.sent.data(), {}, {}};
-    pack.out.base = lattice.exchange.send();
     std::vector<Face> faces;
     for (int mu = 0; mu < 4; ++mu)
         for (int side = 0; side < 2 && g.partitioned[mu]; ++side) {
-            pack.partitioned[mu] = true;
             pack.ghost_offset[mu][side] = p.ghost_offset[mu][side] = surface.offset[mu][side];
             faces.push_back({mu, side == 0 ? +1 : -1, surface.offset[mu][side] * site_bytes,
                              padded(p.depth * g.face(mu)) * site_bytes});
+            pack.buffers[faces.back().zone()] = lattice.exchange.send(faces.back());
         }
-    lattice.backend.launch(pack, {surface.ghost_sites, p.slices, p.columns, skip},
-                           {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
+    lattice.backend.launch(
+        pack, {.sites = surface.ghost_sites, .slices = p.slices, .columns = p.columns, .skip = skip, .ahead = true},
+        {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
     lattice.exchange.begin(std::move(faces));
 }
 
-} // namespace
-
-void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
-    const Geometry& g = p.geometry;
-    Domain domain{g.sites, p.slices, p.columns, skip, p.couples_slices(), g.extent[2], g.extent[3]};
-    if (!p.in || !lattice.has_halos()) return launch(lattice, p, domain, g.sites);
-
+void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Transport transport) {
+    Domain domain = whole_domain(p, skip);
     const Array<int>& boundary = lattice.surface(p.parity, p.depth).boundary;
-    begin_halos(lattice, p, skip);
+    begin_halos(lattice, p, skip, transport);
+    if (lattice.exchange.is_local()) return launch(lattice, p, domain, domain.sites);
+
+    // If the interior must wait for a global sum, the faces can travel meanwhile.
+    if (!domain.ahead && lattice.backend.postponed) lattice.exchange.post();
     p.region = Region::interior;
-    launch(lattice, p, domain, double(g.sites - boundary.size()));
+    launch(lattice, p, domain, double(domain.sites - boundary.size()));
     lattice.exchange.end();
     p.region = Region::boundary;
     domain.list = boundary.data();
     domain.listed = int(boundary.size());
     launch(lattice, p, domain, domain.listed);
+}
+
+} // namespace
+
+void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
+    if (!p.in || !lattice.has_halos()) return launch(lattice, p, whole_domain(p, skip), p.geometry.sites);
+
+    const std::vector<Transport>& transports = lattice.exchange.transports();
+    const auto prepare = [&] {
+        return
+            [&, trial = Rehearsal(lattice, p)](int way) { launch_with_halos(lattice, trial.p, {}, transports[way]); };
+    };
+    const int way = transports.size() == 1 ? 0
+                                           : lattice.tuner.fastest("the transports of " + tuning_key(p, kernel_name(p)),
+                                                                   int(transports.size()), prepare);
+    launch_with_halos(lattice, p, skip, transports[way]);
 }
 
 std::string to_string(const DslashParam& p) {

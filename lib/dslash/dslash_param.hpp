@@ -79,6 +79,7 @@ struct DslashParam {
     SumView sums;
     int sum_count; // 0; 1 for |y|^2; or 3 for Re <z, y> and Im <z, y> too
 
+    bool reads_ghosts() const { return ghosts && region != Region::interior; }
     bool has_clover() const {
         return on_hop.clover || on_hop.factor || on_x.clover || on_x.factor || on_out2.clover || on_out2.factor;
     }
@@ -111,7 +112,7 @@ struct PackFaces {
     View in, out;
     const int* sites;
     int ghost_offset[4][2];
-    bool partitioned[4];
+    char* buffers[8]; // the base of `out` for each zone that there is
 };
 
 } // namespace qslash

@@ -10,14 +10,16 @@ QS_INLINE void pack_faces(const PackFaces& a, const Team<RealOf<P>>& team) {
     int zone = 0; // zones hold whole vectors
     QS_UNROLL
     for (int z = 0; z < 8; ++z)
-        if (a.partitioned[z / 2] && team.site >= a.ghost_offset[z / 2][z % 2]) zone = z;
+        if (a.buffers[z] != nullptr && team.site >= a.ghost_offset[z / 2][z % 2]) zone = z;
     const Real sign = leg_sign<Real>(a.sign, zone % 2 == 0);
     Like<int, Real> sites;
     memcpy(&sites, __builtin_assume_aligned(a.sites + team.site, 4), sizeof sites);
     const Route route(sites);
+    View out = a.out;
+    out.base = a.buffers[zone];
     team.each([&](const Member& m) QS_LAMBDA {
         const auto psi = load<P, N>(a.in, m, route);
-        store<P>(a.out, m, team.site,
+        store<P>(out, m, team.site,
                  zone < 2   ? project<0>(sign, psi)
                  : zone < 4 ? project<1>(sign, psi)
                  : zone < 6 ? project<2>(sign, psi)

@@ -86,13 +86,17 @@ QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     finish<P, clover, slices, N>(y, p, team);
 }
 
+// A GPU has more variants of the kernels where solvers spend their time.
+constexpr bool is_usual(Precision precision, int components, LinkForm near) {
+    return precision == Precision::rough
+               ? near != LinkForm::none
+               : precision == Precision::half && components == 12 && (near == LinkForm::su3 || near == LinkForm::wide);
+}
+
 template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, bool temporal = false>
 void launch_variant(const DslashParam& p, const Launch& launch) {
     constexpr bool hops = near != LinkForm::none;
-    // A GPU has kernels for temporal gauge only where solvers spend their time.
-    constexpr bool usual = !ghosts && (P == Precision::rough ||
-                                       (P == Precision::half && (near == LinkForm::su3 || near == LinkForm::wide)));
-    if constexpr (!temporal && hops && N == 12 && (usual || this_target != Target::cuda))
+    if constexpr (!temporal && hops && N == 12 && (is_usual(P, N, near) || this_target != Target::cuda))
         if (p.near.links.t_end - p.near.links.t_begin < p.geometry.sites / 4)
             return launch_variant<P, N, near, far, clover, slices, ghosts, true>(p, launch);
     constexpr int several = ghosts ? 1 : shared_members(P, N, near, clover, slices);
@@ -104,17 +108,20 @@ void launch_variant(const DslashParam& p, const Launch& launch) {
 // Clover terms, coupled slices and ghosts each cost a GPU registers, so it has kernels without them.
 template <Precision P, int N, LinkForm near, LinkForm far>
 void launch_stencil(const DslashParam& p, const Launch& launch) {
+    constexpr bool spin = N == 12;
     if constexpr (this_target == Target::cuda) {
         const bool clover = p.has_clover(), slices = p.couples_slices();
-        if (p.region != Region::boundary) {
+        if (!p.reads_ghosts()) {
             if (!clover && !slices) return launch_variant<P, N, near, far, false, false, false>(p, launch);
-            if constexpr (N == 12 && near != LinkForm::wide)
+            if constexpr (spin && near != LinkForm::wide)
                 if (!slices) return launch_variant<P, N, near, far, true, false, false>(p, launch);
-            if constexpr (N == 12)
+            if constexpr (spin)
                 if (!clover) return launch_variant<P, N, near, far, false, true, false>(p, launch);
+        } else if constexpr (spin && is_usual(P, N, near) && near != LinkForm::wide) {
+            if (!clover && !slices) return launch_variant<P, N, near, far, false, false, true>(p, launch);
         }
     }
-    launch_variant<P, N, near, far, true, true, true>(p, launch);
+    launch_variant<P, N, near, far, spin, spin, true>(p, launch);
 }
 
 // The closed list of stencils.

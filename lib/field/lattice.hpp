@@ -16,6 +16,7 @@ struct LatticeOptions {
     std::array<bool, 4> self_exchange{};
     std::optional<bool> gpu; // or choose
     std::optional<Target> simd;
+    std::optional<Transport> transport;
     int device = -1;
     Verbosity verbosity = Verbosity::silent;
     bool tune = true, profile = false;
@@ -39,7 +40,8 @@ public:
     const Surface& surface(int parity, int depth);
     // Launches can be recorded and replayed if none needs the host.
     bool can_record() const {
-        return comm.size() == 1 && !has_halos() && !backend.profile && verbosity < Verbosity::debug;
+        return comm.size() == 1 && (!has_halos() || exchange.is_local()) && !backend.profile &&
+               verbosity < Verbosity::debug;
     }
 
     // Whether a callback of the host's returns non-zero on any rank. A layout that it sets lasts only until it returns,

@@ -67,8 +67,10 @@ void Krylov::run_round(const std::function<void(int)>& iterations) {
 }
 
 void Krylov::step(Phase phase, int slot, bool ends_round) const {
-    lattice_.backend.launch(Step{phase, slot, ends_round, state_.data(), sums_.combined()},
-                            {.columns = layout_.columns}, {"solver scalars"});
+    sums_.when_combined([=, this](SumView sums) {
+        lattice_.backend.launch(Step{phase, slot, ends_round, state_.data(), sums}, {.columns = layout_.columns},
+                                {"solver scalars"});
+    });
 }
 
 Table Krylov::pick(int ring_size, const std::function<int(int)>& place) const {

@@ -20,7 +20,7 @@ class Krylov {
 public:
     // The residual is replaced at least every `period` iterations.
     Krylov(System& system, Precision precision, int sum_count, int period);
-    virtual ~Krylov() = default;
+    virtual ~Krylov() { lattice_.backend.postponed = nullptr; } // a failure may have left a step behind
     Krylov(const Krylov&) = delete;
     Krylov& operator=(const Krylov&) = delete;
 

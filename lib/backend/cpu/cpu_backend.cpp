@@ -46,7 +46,7 @@ public:
     int sum_replicas() const override { return threads_; }
 
 private:
-    Memory try_allocate(std::size_t bytes) override {
+    Memory try_allocate(std::size_t bytes, bool /*shared*/) override {
         // Linux promises more memory than it has, and kills the job when that is touched.
         if (in_use_ + bytes > limit_) return {};
         constexpr std::size_t huge_page = 1 << 21;

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cuda_runtime_api.h>
+#include <set>
 
 namespace qslash {
 namespace {
@@ -110,29 +111,46 @@ public:
         check(cudaMallocHost(&memory, bytes));
         return {static_cast<char*>(memory), cudaFreeHost};
     }
-    void begin_copy_out(void* pinned, const void* from, std::size_t bytes) override {
-        order(main_, halo_);
-        check(cudaMemcpyAsync(pinned, from, bytes, cudaMemcpyDeviceToHost, halo_));
+    void begin_copies() override { order(main_, halo_); }
+    void copy_aside(void* to, const void* from, std::size_t bytes) override {
+        check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, halo_));
     }
-    void end_copy_out() override { check(cudaStreamSynchronize(halo_)); }
-    void copy_in(void* to, const void* pinned, std::size_t bytes) override {
-        check(cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, halo_));
-        order(halo_, main_);
+    void wait_for_copies() override { check(cudaStreamSynchronize(halo_)); }
+    void end_copies() override { order(halo_, main_); }
+
+    MemoryHandle export_memory(void* shared) override {
+        cudaIpcMemHandle_t handle{};
+        return succeeds(cudaIpcGetMemHandle(&handle, shared)) ? std::bit_cast<MemoryHandle>(handle) : MemoryHandle{};
+    }
+    Memory import_memory(const MemoryHandle& handle) override {
+        void* memory = nullptr;
+        const auto theirs = std::bit_cast<cudaIpcMemHandle_t>(handle);
+        if (handle == MemoryHandle{} ||
+            !succeeds(cudaIpcOpenMemHandle(&memory, theirs, cudaIpcMemLazyEnablePeerAccess)))
+            return {};
+        return {static_cast<char*>(memory), cudaIpcCloseMemHandle};
     }
 
+    void keep_for_recording(const Memory& memory) override {
+        if (recorded_memory_ != nullptr) recorded_memory_->insert(memory);
+    }
     std::function<void()> record(const std::function<void()>& work) override {
         Owned<cudaGraph_t, cudaGraphDestroy> graph;
         check(cudaStreamBeginCapture(main_, cudaStreamCaptureModeThreadLocal));
+        std::set<Memory> kept;
+        recorded_memory_ = &kept;
         try {
             work();
+            recorded_memory_ = nullptr;
         } catch (...) {
+            recorded_memory_ = nullptr;
             cudaStreamEndCapture(main_, &graph.handle);
             throw;
         }
         check(cudaStreamEndCapture(main_, &graph.handle));
         const auto ready = std::make_shared<Owned<cudaGraphExec_t, cudaGraphExecDestroy>>();
         if (!succeeds(cudaGraphInstantiate(&ready->handle, graph, 0))) return {};
-        return [this, ready] {
+        return [this, ready, kept] {
             check(cudaGraphLaunch(*ready, main_));
             after_scalars_ = false;
         };
@@ -153,8 +171,15 @@ public:
 private:
     static constexpr std::size_t small = 1 << 16, least_piece = 1 << 21, pieces = 4;
 
-    Memory try_allocate(std::size_t bytes) override {
+    Memory try_allocate(std::size_t bytes, bool shared) override {
         void* memory = nullptr;
+        if (shared) {
+            if (!succeeds(cudaMalloc(&memory, bytes))) {
+                release_workspace();
+                if (!succeeds(cudaMalloc(&memory, bytes))) return {};
+            }
+            return {static_cast<char*>(memory), cudaFree};
+        }
         if (!succeeds(cudaMallocFromPoolAsync(&memory, bytes, pool_, main_))) return {};
         return {static_cast<char*>(memory), [this](char* p) { cudaFreeAsync(p, main_); }};
     }
@@ -194,6 +219,7 @@ private:
     Event begun_, ended_, ordered_, moved_[pieces];
     Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
     Memory ring_;
+    std::set<Memory>* recorded_memory_ = nullptr;
     std::size_t slot_ = least_piece, turn_ = 0;
 };
 
