@@ -66,14 +66,15 @@ lib_args = []
 
 # Where several builds emit the same inline function, the linker keeps the first: so the oldest CPU comes first.
 cpu_targets = [['portable', []]]
-if host_machine.cpu_family() == 'x86_64'
+if host_machine.cpu_family() == 'x86_64' and get_option('avx')
+  lib_args += '-DQS_WITH_AVX'
   cpu_targets += [['avx2', ['-mavx2', '-mfma', '-mtune=haswell']],
                   ['avx512', ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma', '-mtune=skylake-avx512']]]
 endif
 kernel_libraries = []
 foreach target : cpu_targets
   kernel_libraries += static_library('kernels-' + target[0], kernel_sources, dependencies: openmp, pic: true,
-    gnu_symbol_visibility: 'hidden', override_options: 'optimization=3', # also inside a host's debug build
+    gnu_symbol_visibility: 'hidden', override_options: optimised ? ['optimization=3'] : [],
     cpp_args: target[1] + ['-DQS_TARGET=' + target[0], '-ffp-contract=fast', '-fno-math-errno', '-Wno-psabi'])
 endforeach
 

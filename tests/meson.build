@@ -23,7 +23,7 @@ suite = executable('qslash-tests',
   'io/damaged_files_test.cpp', 'io/files_test.cpp',
   'solver/methods_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
   include_directories: lib_include, link_with: reference, override_options: optimised ? ['optimization=1'] : [],
-  dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
+  cpp_args: lib_args, dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
 outside_mpi = executable('outside-mpi', 'interfaces/outside_mpi.c', dependencies: qslash_dep)
 # .ci/sanitize builds and runs it.
 if not optimised and meson.get_compiler('cpp').get_id() == 'clang'

@@ -105,7 +105,7 @@ public:
         const Launch launch{domain,  shape,    reverse_,
                             stream_, threads_, std::exchange(after_scalars_, domain.sites == 0)};
         if (target == Target::portable) run<Target::portable>(kernel, launch);
-#ifdef __x86_64__
+#ifdef QS_WITH_AVX
         if (target == Target::avx2) run<Target::avx2>(kernel, launch);
         if (target == Target::avx512) run<Target::avx512>(kernel, launch);
 #endif

@@ -42,7 +42,7 @@ TEST(Context, AutomaticBackendLeavesATinyLatticeOnTheCpu) {
     EXPECT_EQ(lattice.info().backend, QSLASH_BACKEND_CPU);
 }
 
-#ifdef __x86_64__
+#ifdef QS_WITH_AVX
 // Otherwise a wrong refusal would pass for a skipped back end.
 TEST(Context, TakesExactlyTheInstructionSetsThatTheCpuHas) {
     const auto accepted = [](qslash_simd simd) {

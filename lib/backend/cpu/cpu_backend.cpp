@@ -71,7 +71,7 @@ private:
 } // namespace
 
 Target best_cpu_target() {
-#ifdef __x86_64__
+#ifdef QS_WITH_AVX
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512bw"))
         return Target::avx512;
@@ -81,7 +81,8 @@ Target best_cpu_target() {
 }
 
 std::unique_ptr<Backend> make_cpu_backend(const Communicator& comm, Target target) {
-    if (comm.any(target > best_cpu_target())) fail(Fault::device, "this CPU lacks {}", target_name[int(target)]);
+    if (comm.any(target > best_cpu_target()))
+        fail(Fault::device, "this CPU or build lacks {}", target_name[int(target)]);
     return std::make_unique<CpuBackend>(comm, target);
 }
 
