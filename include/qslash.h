@@ -2,7 +2,10 @@
  *
  * Calls. A call that returns a qslash_status is collective over the context's communicator: every rank makes it with
  * the same options, and every rank gets the same status. Nothing aborts, exits or prints unasked. Handles may be
- * destroyed in any order, before MPI_Finalize; destroying one nulls the caller's pointer.
+ * destroyed in any order and at any time; destroying one nulls the caller's pointer.
+ *
+ * A struct that starts with `size` is filled by its _init macro. It grows only at its end, and a newer library keeps
+ * the defaults of the members that the host was compiled without.
  *
  * Host arrays hold this rank's sub-lattice, complex numbers as (re, im). On the GPU back end any of them may be in that
  * GPU's memory. Until qslash_context_set_layout says otherwise they have double precision and, last index fastest:
@@ -26,6 +29,8 @@ extern "C" {
 #endif
 
 #define QSLASH_API __attribute__((visibility("default")))
+
+#define QSLASH_MAX_COLUMNS 8192
 
 /* ---- Statuses ---- */
 
@@ -100,7 +105,8 @@ typedef struct {
     double seconds, bytes, flops;
 } qslash_profile_entry;
 
-QSLASH_API void qslash_context_options_init(qslash_context_options* options);
+QSLASH_API void qslash_context_options_init_sized(qslash_context_options* options, size_t size);
+#define qslash_context_options_init(options) qslash_context_options_init_sized(options, sizeof(qslash_context_options))
 QSLASH_API qslash_status qslash_context_create(MPI_Comm comm, const qslash_context_options* options,
                                                qslash_context* context);
 QSLASH_API qslash_status qslash_context_get_info(qslash_context context, qslash_context_info* info);
@@ -161,7 +167,8 @@ typedef struct {
     qslash_fermion_layout fermions;
 } qslash_layout;
 
-QSLASH_API void qslash_layout_init(qslash_layout* layout, qslash_host host);
+QSLASH_API void qslash_layout_init_sized(qslash_layout* layout, qslash_host host, size_t size);
+#define qslash_layout_init(layout, host) qslash_layout_init_sized(layout, host, sizeof(qslash_layout))
 /* Describes every `void*` array of later calls on this context and on what is made from it. A change is cheap. */
 QSLASH_API qslash_status qslash_context_set_layout(qslash_context context, const qslash_layout* layout);
 
@@ -266,7 +273,8 @@ typedef struct {
     int temporal_gauge;     /* on this rank, time links that equal the identity are not read */
 } qslash_operator_info;
 
-QSLASH_API void qslash_action_init(qslash_action* action, qslash_action_kind kind);
+QSLASH_API void qslash_action_init_sized(qslash_action* action, qslash_action_kind kind, size_t size);
+#define qslash_action_init(action, kind) qslash_action_init_sized(action, kind, sizeof(qslash_action))
 QSLASH_API qslash_status qslash_operator_create(qslash_gauge gauge, const qslash_action* action, qslash_operator* op);
 /* Changes parameters, but not the kind or Ls. A call that fails leaves the operator as it was. */
 QSLASH_API qslash_status qslash_operator_update(qslash_operator op, const qslash_action* action);
@@ -379,7 +387,8 @@ typedef struct {
     qslash_precision precision, final_precision; /* they differ if iterations stalled and were raised */
 } qslash_result;
 
-QSLASH_API void qslash_solver_options_init(qslash_solver_options* options);
+QSLASH_API void qslash_solver_options_init_sized(qslash_solver_options* options, size_t size);
+#define qslash_solver_options_init(options) qslash_solver_options_init_sized(options, sizeof(qslash_solver_options))
 QSLASH_API qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_options* options,
                                               qslash_solver* solver);
 /* Solves matrix x = b for each column. `results` has one entry per column, or is NULL. */

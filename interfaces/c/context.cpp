@@ -31,7 +31,7 @@ qslash_context_options shared_part(qslash_context_options o) {
 }
 
 LatticeOptions translate(const qslash_context_options& o) {
-    require(o.size == sizeof o, "the context's options were not set up by qslash_context_options_init");
+    require(o.size == sizeof o, "the context's options were not set up by this version's qslash_context_options_init");
     require(unsigned(o.backend) <= QSLASH_BACKEND_GPU, "the backend, {}, is unknown", int(o.backend));
     require(unsigned(o.simd) <= QSLASH_SIMD_AVX512, "the simd choice, {}, is unknown", int(o.simd));
     require(unsigned(o.verbosity) <= QSLASH_DEBUG, "the verbosity, {}, is unknown", int(o.verbosity));
@@ -81,8 +81,8 @@ std::shared_ptr<Lattice> make_lattice(const Communicator& comm, const qslash_con
 
 const char* qslash_version(void) { return QS_VERSION; }
 
-void qslash_context_options_init(qslash_context_options* options) {
-    if (options != nullptr) *options = default_options();
+void qslash_context_options_init_sized(qslash_context_options* options, size_t size) {
+    initialise(options, size, default_options());
 }
 
 qslash_status qslash_context_create(MPI_Comm parent, const qslash_context_options* options, qslash_context* context) {
@@ -91,7 +91,7 @@ qslash_status qslash_context_create(MPI_Comm parent, const qslash_context_option
         const Communicator comm(parent);
         const qslash_context_options all = completed(options, default_options());
         check_arguments(comm, "qslash_context_create", nullptr, {options, context}, {{"options", shared_part(all)}});
-        *context = new qslash_context_s{make_lattice(comm, all)};
+        *context = new qslash_context_s{make_lattice(comm, all), 1};
     });
 }
 
@@ -110,8 +110,8 @@ qslash_status qslash_context_get_info(qslash_context context, qslash_context_inf
     });
 }
 
-void qslash_layout_init(qslash_layout* layout, qslash_host host) {
-    if (layout != nullptr) *layout = preset_layout(host);
+void qslash_layout_init_sized(qslash_layout* layout, qslash_host host, size_t size) {
+    initialise(layout, size, preset_layout(host));
 }
 
 qslash_status qslash_context_set_layout(qslash_context context, const qslash_layout* layout) {

@@ -22,12 +22,15 @@ void qslash::require_layout(std::string_view role, const qslash_field_s& field, 
 
 void qslash::require_apart(const Lattice& lattice, const void* out, const Layout& out_layout, const void* in,
                            const Layout& in_layout) {
-    const std::less<> before;
-    const auto written = host_pieces(lattice, out_layout, out), read = host_pieces(lattice, in_layout, in);
-    bool overlap = false;
-    for (const auto& a : written)
-        for (const auto& b : read)
-            overlap = overlap || (before(a.data(), b.data() + b.size()) && before(b.data(), a.data() + a.size()));
+    const auto start = [](std::span<char> piece) { return reinterpret_cast<std::uintptr_t>(piece.data()); };
+    const auto end = [&](std::span<char> piece) { return start(piece) + piece.size(); };
+    // There may be very many pieces. They have one size, so their ends are sorted too.
+    auto read = host_pieces(lattice, in_layout, in);
+    std::ranges::sort(read, {}, start);
+    const bool overlap = std::ranges::any_of(host_pieces(lattice, out_layout, out), [&](std::span<char> written) {
+        const auto next = std::ranges::upper_bound(read, start(written), {}, end);
+        return next != read.end() && start(*next) < end(written);
+    });
     require(!lattice.comm.any(overlap), "the input and output arrays overlap");
 }
 
@@ -36,7 +39,7 @@ qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int co
     return create(field, op, {}, {{"sites", sites}, {"columns", columns}, {"precision", precision}}, [&] {
         require(unsigned(sites) <= QSLASH_ALL_SITES, "the choice of sites, {}, is unknown", int(sites));
         require(unsigned(precision) <= QSLASH_DOUBLE, "the precision, {}, is unknown", int(precision));
-        require(columns > 0, "the number of columns is {}; it must be positive", columns);
+        require_columns(columns);
         const Precision format =
             precision == QSLASH_PRECISION_AUTO ? Precision::fp64 : Precision(precision - QSLASH_HALF);
         const Field made(*op->lattice, op->dirac->layout().on(Sites(sites)).in(format).with_columns(columns));

@@ -80,22 +80,23 @@ qslash_status create(Handle** out, const qslash_context_s* parent, Pointers poin
     std::unique_ptr<Handle> made;
     const auto work = [&] {
         made = std::make_unique<Handle>(make());
-        made->serial = parent->lattice->comm.calls();
+        made->serial = 1 + parent->lattice->comm.calls();
     };
     const qslash_status status = guarded(parent, out != nullptr ? pointers : Pointers{nullptr}, shared, work, call);
     if (out != nullptr) *out = status == QSLASH_SUCCESS ? made.release() : nullptr;
     return status;
 }
 
-// For an optional array, whose presence decides what collective work is done.
-inline void require_on_all_or_none(const Lattice& lattice, std::string_view name, const void* pointer) {
-    const bool some = lattice.comm.any(pointer != nullptr), not_all = lattice.comm.any(pointer == nullptr);
-    require(!(some && not_all), "{} is NULL on some ranks only", name);
-}
-
+// The fields that a preconditioner is lent have no serial number, and are not the host's to destroy.
 template <class Handle>
 void destroy(Handle** handle) {
-    if (handle != nullptr) delete std::exchange(*handle, nullptr);
+    const Handle* given = handle != nullptr ? std::exchange(*handle, nullptr) : nullptr;
+    if (given != nullptr && given->serial != 0) delete given;
+}
+
+inline void require_columns(int columns) {
+    require(columns > 0 && columns <= QSLASH_MAX_COLUMNS, "the number of columns is {}; it must be from 1 to {}",
+            columns, QSLASH_MAX_COLUMNS);
 }
 
 // Refuses a field that does not suit an operator.

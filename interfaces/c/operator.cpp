@@ -2,8 +2,8 @@
 
 using namespace qslash;
 
-void qslash_action_init(qslash_action* action, qslash_action_kind kind) {
-    if (action != nullptr) *action = default_action(kind);
+void qslash_action_init_sized(qslash_action* action, qslash_action_kind kind, size_t size) {
+    initialise(action, size, default_action(kind));
 }
 
 qslash_status qslash_operator_create(qslash_gauge gauge, const qslash_action* action, qslash_operator* op) {
@@ -58,7 +58,7 @@ qslash_status qslash_apply(qslash_operator op, qslash_matrix matrix, void* out, 
     return guarded(op, {out, in}, {{"matrix", matrix}, {"columns", columns}}, [&] {
         Dirac& dirac = *op->dirac;
         validate(dirac.action(), matrix);
-        require(columns > 0, "the number of columns is {}; it must be positive", columns);
+        require_columns(columns);
         // Copies to and from the host cost far more than the links do, so columns go one by one.
         const Field source(*op->lattice, dirac.layout().on(input_sites(matrix)));
         const Field result(*op->lattice, dirac.layout().on(output_sites(matrix)));

@@ -7,6 +7,14 @@
 
 namespace qslash {
 
+// Writes no more than the host has room for. Defaults with a size of 0 stay invalid.
+template <class Struct>
+void initialise(Struct* given, std::size_t size, Struct defaults) {
+    if (given == nullptr) return;
+    if (defaults.size != 0) defaults.size = size;
+    std::memcpy(given, &defaults, std::min(size, sizeof defaults));
+}
+
 // The host's struct, with defaults for the members that it lacks. An impossible size is kept, to be refused later.
 template <class Struct>
 Struct completed(const Struct* given, Struct defaults) {

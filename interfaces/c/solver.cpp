@@ -4,6 +4,15 @@ using namespace qslash;
 
 namespace {
 
+qslash_solver_options default_options() {
+    qslash_solver_options o{};
+    o.size = sizeof o;
+    o.tolerance = 1e-10;
+    o.max_iterations = 100000;
+    o.polynomial = -1;
+    return o;
+}
+
 // Hands the results over, and fails if any column missed its tolerance.
 void conclude(const std::vector<qslash_result>& results, qslash_result* out) {
     constexpr std::array<std::string_view, 4> why = {"", "reached the iteration limit", "stagnated", "was cancelled"};
@@ -16,7 +25,7 @@ void conclude(const std::vector<qslash_result>& results, qslash_result* out) {
 }
 
 Preconditioner wrap_preconditioner(const qslash_operator_s& op, const qslash_solver_options& options) {
-    if (options.size != sizeof options || options.preconditioner == nullptr) return {};
+    if (options.preconditioner == nullptr) return {};
     return [lattice = op.lattice, options](const Field& out, const Field& in) {
         qslash_field_s out_handle{{lattice}, out}, in_handle{{lattice}, in};
         out.zero();
@@ -27,25 +36,23 @@ Preconditioner wrap_preconditioner(const qslash_operator_s& op, const qslash_sol
 
 } // namespace
 
-void qslash_solver_options_init(qslash_solver_options* options) {
-    if (options == nullptr) return;
-    *options = {};
-    options->size = sizeof *options;
-    options->tolerance = 1e-10;
-    options->max_iterations = 100000;
-    options->polynomial = -1;
+void qslash_solver_options_init_sized(qslash_solver_options* options, size_t size) {
+    initialise(options, size, default_options());
 }
 
 qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_options* options, qslash_solver* solver) {
-    return guarded(op, {options, solver}, [&] {
-        *solver = nullptr;
-        *solver = new qslash_solver_s{
-            *op, std::make_shared<Solver>(*op->dirac, *options, wrap_preconditioner(*op, *options))};
+    const qslash_solver_options all = completed(options, default_options());
+    qslash_solver_options alike = all; // each rank has its own callback
+    alike.progress = nullptr;
+    alike.user = nullptr;
+    return create(solver, op, {options}, {{"options", alike}}, [&] {
+        return qslash_solver_s{*op, std::make_shared<Solver>(*op->dirac, all, wrap_preconditioner(*op, all))};
     });
 }
 
 qslash_status qslash_solve(qslash_solver solver, void* x, const void* b, int columns, qslash_result* results) {
-    return guarded(solver, {x, b}, [&] {
+    return guarded(solver, {x, b}, {{"columns", columns}}, [&] {
+        require_columns(columns);
         const Layout layout = solver->solver->layout().with_columns(columns);
         require_apart(*solver->lattice, x, layout, b, layout);
         conclude(solver->solver->solve({columns, [&](const Field& batch, int first) { batch.load(b, first); },
@@ -56,7 +63,7 @@ qslash_status qslash_solve(qslash_solver solver, void* x, const void* b, int col
 }
 
 qslash_status qslash_solve_field(qslash_solver solver, qslash_field x, qslash_field b, qslash_result* results) {
-    return guarded(solver, {x, b}, [&] {
+    return guarded(solver, {x, b}, {{"x", x}, {"b", b}}, [&] {
         const Layout layout = solver->solver->layout().with_columns(b->field.columns());
         require_layout("source", *b, *solver->lattice, layout);
         require_layout("solution", *x, *solver->lattice, layout);
@@ -75,7 +82,8 @@ qslash_status qslash_solve_field(qslash_solver solver, qslash_field x, qslash_fi
 
 qslash_status qslash_solve_4d(qslash_solver solver, void* propagator, void* midpoint, const void* source, int columns,
                               qslash_result* results) {
-    return guarded(solver, {propagator, source}, [&] {
+    return guarded(solver, {propagator, source}, {{"midpoint", midpoint}, {"columns", columns}}, [&] {
+        require_columns(columns);
         Lattice& lattice = *solver->lattice;
         const Action& action = solver->dirac->action();
         const qslash_solver_options& options = solver->solver->options();
@@ -85,7 +93,6 @@ qslash_status qslash_solve_4d(qslash_solver solver, void* propagator, void* midp
         require(midpoint == nullptr || action.ls % 2 == 0, "the mid-point field needs an even ls, not {}", action.ls);
         const Layout layout{.columns = columns};
         require_apart(lattice, propagator, layout, source, layout);
-        require_on_all_or_none(lattice, "midpoint", midpoint);
         if (midpoint != nullptr)
             for (const void* other : {source, static_cast<const void*>(propagator)})
                 require_apart(lattice, midpoint, layout, other, layout);
@@ -108,25 +115,25 @@ qslash_status qslash_solve_4d(qslash_solver solver, void* propagator, void* midp
 
 qslash_status qslash_solve_shifted(qslash_solver solver, void* x, const void* b, int count, const double* shifts,
                                    const double* tolerances, qslash_result* results) {
-    return guarded(solver, {x, b, shifts}, [&] {
-        require(count > 0 && count <= QSLASH_MAX_SHIFTS, "the count of shifts is {}; it must be from 1 to {}", count,
-                QSLASH_MAX_SHIFTS);
+    const bool possible = count > 0 && count <= QSLASH_MAX_SHIFTS;
+    const auto all_shifts = values_of(shifts, possible ? count : 0), own = values_of(tolerances, possible ? count : 0);
+    const Shares shared{{"count", count}, {"shifts", all_shifts}, {"tolerances", tolerances}, {"tolerances", own}};
+    return guarded(solver, {x, b, shifts}, shared, [&] {
+        require(possible, "the count of shifts is {}; it must be from 1 to {}", count, QSLASH_MAX_SHIFTS);
         const Layout layout = solver->solver->layout();
         require_apart(*solver->lattice, x, layout.with_columns(count), b, layout);
-        conclude(solver->solver->solve_shifted(x, b, {shifts, std::size_t(count)}, tolerances), results);
+        conclude(solver->solver->solve_shifted(x, b, all_shifts, tolerances), results);
     });
 }
 
 qslash_status qslash_solver_find_eigenpairs(qslash_solver solver, int count, double tolerance, double* values,
                                             void* vectors) {
-    return guarded(solver, {values}, [&] {
-        require_on_all_or_none(*solver->lattice, "vectors", vectors);
-        solver->solver->find_eigenpairs(count, tolerance, values, vectors);
-    });
+    return guarded(solver, {values}, {{"count", count}, {"tolerance", tolerance}, {"vectors", vectors}},
+                   [&] { solver->solver->find_eigenpairs(count, tolerance, values, vectors); });
 }
 
 qslash_status qslash_solver_set_eigenvectors(qslash_solver solver, int count, const void* vectors) {
-    return guarded(solver, {count > 0 ? vectors : static_cast<const void*>(solver)},
+    return guarded(solver, {count > 0 ? vectors : static_cast<const void*>(solver)}, {{"count", count}},
                    [&] { solver->solver->set_eigenvectors(count, vectors); });
 }
 

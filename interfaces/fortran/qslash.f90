@@ -28,7 +28,7 @@ module qslash
         enumerator :: QSLASH_CONVERGED = 0, QSLASH_ITERATION_LIMIT, QSLASH_STAGNATED, QSLASH_CANCELLED
     end enum
     integer(c_int), parameter :: QSLASH_MAX_LS = 64, QSLASH_MAX_HISTORY = 16, QSLASH_MAX_SHIFTS = 64, &
-        QSLASH_MAX_EIGENPAIRS = 4096
+        QSLASH_MAX_EIGENPAIRS = 4096, QSLASH_MAX_COLUMNS = 8192
 
     type, bind(c) :: qslash_context_options
         integer(c_size_t) :: size
@@ -121,9 +121,10 @@ module qslash
         type(c_ptr) function qslash_version() bind(c)
             import
         end function
-        subroutine qslash_context_options_init(options) bind(c)
+        subroutine qslash_context_options_init_sized(options, size) bind(c)
             import
             type(qslash_context_options) :: options
+            integer(c_size_t), value :: size
         end subroutine
         integer(c_int) function qslash_context_get_info(context, info) bind(c)
             import
@@ -153,10 +154,11 @@ module qslash
             import
             type(c_ptr) :: context
         end subroutine
-        subroutine qslash_layout_init(layout, host) bind(c)
+        subroutine qslash_layout_init_sized(layout, host, size) bind(c)
             import
             type(qslash_layout) :: layout
             integer(c_int), value :: host
+            integer(c_size_t), value :: size
         end subroutine
         integer(c_int) function qslash_context_set_layout(context, layout) bind(c)
             import
@@ -238,10 +240,11 @@ module qslash
             real(c_double) :: data(*)
             integer(c_int), value :: components, records
         end function
-        subroutine qslash_action_init(action, kind) bind(c)
+        subroutine qslash_action_init_sized(action, kind, size) bind(c)
             import
             type(qslash_action) :: action
             integer(c_int), value :: kind
+            integer(c_size_t), value :: size
         end subroutine
         integer(c_int) function qslash_operator_create(gauge, action, op) bind(c)
             import
@@ -321,9 +324,10 @@ module qslash
             import
             type(c_ptr) :: field
         end subroutine
-        subroutine qslash_solver_options_init(options) bind(c)
+        subroutine qslash_solver_options_init_sized(options, size) bind(c)
             import
             type(qslash_solver_options) :: options
+            integer(c_size_t), value :: size
         end subroutine
         integer(c_int) function qslash_solver_create(op, options, solver) bind(c)
             import
@@ -405,6 +409,28 @@ module qslash
     private :: from_pointer, from_array
 
 contains
+
+    subroutine qslash_context_options_init(options)
+        type(qslash_context_options), intent(out) :: options
+        call qslash_context_options_init_sized(options, c_sizeof(options))
+    end subroutine
+
+    subroutine qslash_layout_init(layout, host)
+        type(qslash_layout), intent(out) :: layout
+        integer(c_int), intent(in) :: host
+        call qslash_layout_init_sized(layout, host, c_sizeof(layout))
+    end subroutine
+
+    subroutine qslash_action_init(action, kind)
+        type(qslash_action), intent(out) :: action
+        integer(c_int), intent(in) :: kind
+        call qslash_action_init_sized(action, kind, c_sizeof(action))
+    end subroutine
+
+    subroutine qslash_solver_options_init(options)
+        type(qslash_solver_options), intent(out) :: options
+        call qslash_solver_options_init_sized(options, c_sizeof(options))
+    end subroutine
 
     function from_array(characters) result(text)
         character(kind=c_char), intent(in) :: characters(:)

@@ -27,7 +27,7 @@ std::string_view name(const Action& action) {
 }
 
 void validate(const Action& a) {
-    require(a.size == sizeof a, "the action was not set up by qslash_action_init");
+    require(a.size == sizeof a, "the action was not set up by this version's qslash_action_init");
     require(unsigned(a.kind) <= QSLASH_HISQ, "the action's kind, {}, is unknown", int(a.kind));
     const Action usual = default_action(a.kind);
     const auto check = [&](std::string_view parameter, double value, double usual_value, bool belongs) {

@@ -45,7 +45,7 @@ HostLayout preset_layout(qslash_host host) {
 
 void validate(const HostLayout& l) {
     constexpr std::array directions{0, 1, 2, 3};
-    require(l.size == sizeof l, "the layout was not set up by qslash_layout_init, for a known host");
+    require(l.size == sizeof l, "the layout was not set up by this version's qslash_layout_init, for a known host");
     require(l.precision == QSLASH_SINGLE || l.precision == QSLASH_DOUBLE,
             "the layout's precision must be single or double");
     require(std::ranges::is_permutation(l.axes, directions), "the layout's axes must be 0, 1, 2 and 3 in some order");

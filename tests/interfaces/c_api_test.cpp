@@ -1,4 +1,6 @@
 // The manners of the C API: defaults, lifetimes, silence, and a named error on every rank for bad input.
+#include <climits>
+
 #include "support/solver.hpp"
 
 namespace test {
@@ -257,6 +259,48 @@ TEST_P(Api, HandlesOutliveTheirParentsAndAreNulledWhenDestroyed) {
     EXPECT_TRUE(context == nullptr && gauge == nullptr && op == nullptr && solver == nullptr && x == nullptr);
     qslash_field_destroy(&x); // a second time is harmless
     qslash_field_destroy(nullptr);
+}
+
+TEST_P(Api, APreconditionerCannotDestroyTheFieldsThatItIsLent) {
+    const Problem problem(backend(), sample_action("wilson"));
+    qslash_solver_options options = solver_options();
+    options.preconditioner = [](void*, qslash_field out, qslash_field) { return qslash_field_destroy(&out), 1; };
+    EXPECT_EQ(Solver(problem.dirac, options).solve(problem.source()).results[0].stop, QSLASH_CANCELLED);
+}
+
+TEST_P(Api, RefusesArraysThatShareEvenOneNumber) {
+    const Problem problem(backend(), sample_action("wilson"));
+    const Solver solver(problem.dirac, solver_options());
+    const std::size_t reals_of_two = 2 * problem.lattice.info().local_volume * 24;
+    std::vector<double> memory(3 * reals_of_two, 1.0);
+    double* const b = &memory[reals_of_two];
+    for (double* x : {b - reals_of_two + 1, b, b + reals_of_two / 2, b + reals_of_two - 1}) {
+        EXPECT_REFUSED(qslash_solve(solver, x, b, 2, nullptr), "overlap");
+        EXPECT_REFUSED(qslash_apply(problem.dirac, full, x, b, 2), "overlap");
+    }
+    for (double* x : {b - reals_of_two, b + reals_of_two}) REQUIRE_OK(qslash_apply(problem.dirac, full, x, b, 2));
+}
+
+TEST_P(Api, TakesTheMostColumnsAndNoMore) {
+    if (rank_count() > 1) GTEST_SKIP() << "slow on several ranks";
+    qslash_context_options context = context_options(backend(), {2, 2, 2, 2});
+    context.self_exchange[3] = 1;
+    const Lattice lattice(context);
+    load_formula_links(lattice);
+    const Dirac dirac(lattice, action_of(QSLASH_STAGGERED, 4));
+    qslash_solver_options options = solver_options();
+    options.max_batch = QSLASH_MAX_COLUMNS;
+    const Solver solver(dirac, options);
+    const Array b = formula_field(dirac.shape(), 2, QSLASH_MAX_COLUMNS);
+    EXPECT_LT(distance(dirac.apply(full, solver.solve(b).x, QSLASH_DOUBLE), b), options.tolerance);
+
+    Array x(1);
+    FieldHandle field;
+    for (const int columns : {QSLASH_MAX_COLUMNS + 1, INT_MAX, 0, INT_MIN}) {
+        EXPECT_REFUSED(qslash_solve(solver, reals(x), reals(b), columns, nullptr), "columns");
+        EXPECT_REFUSED(qslash_apply(dirac, full, reals(x), reals(b), columns), "columns");
+        EXPECT_REFUSED(qslash_field_create(dirac, QSLASH_EVEN, columns, QSLASH_HALF, field.out()), "columns");
+    }
 }
 
 TEST_P(Api, ManyContextsAndOperatorsWorkSideBySide) {

@@ -117,6 +117,22 @@ TEST_P(LongJob, ReleasingTheWorkspaceGivesItAllBack) {
     EXPECT_LT(memory_after(24) - after_one, dirac.shape().size() * sizeof(Complex));
 }
 
+TEST_P(LongJob, SolvesMayAlternateBetweenTwoActionsOnOneOperator) {
+    for (const auto& [name, parameter, other] : {std::tuple("twisted_clover", &qslash_action::mu, -0.2),
+                                                 std::tuple("hisq", &qslash_action::naik_epsilon, 0.0)}) {
+        std::array actions{sample_action(name), sample_action(name)};
+        actions[1].*parameter = other;
+        const Problem first(backend(), actions[0]), second(backend(), actions[1]);
+        const Array b = first.source();
+        const std::array expected{first.solve(solver_options(), b).x, second.solve(solver_options(), b).x};
+        const Solver solver(first.dirac, solver_options());
+        for (int turn = 1; turn <= 6; ++turn) {
+            REQUIRE_OK(qslash_operator_update(first.dirac, &actions[turn % 2]));
+            EXPECT_EQ(distance(solver.solve(b).x, expected[turn % 2]), 0) << name << ", turn " << turn;
+        }
+    }
+}
+
 // They also share a folder for tuning, as jobs do.
 TEST_P(LongJob, ContextsWorkInSeparateThreads) {
     int level = 0;

@@ -172,6 +172,15 @@ TEST_P(Milc, InvertsArraysOfFloats) {
     EXPECT_NEAR(hisq_residual({x.begin(), x.end()}, b, 1, QSLASH_EVEN), residual, 2e-7);
 }
 
+TEST_P(Milc, InterleavesPrecisionsOnTheSameLinks) {
+    for (const int precision : {fp64, fp32, fp64, fp32}) {
+        Array x(b.size());
+        qudaInvert(fp64, precision, 0.5, arguments(QUDA_EVEN_PARITY, 0), 1e-6, 0, fat.data(), lng.data(), b.data(),
+                   x.data(), &residual, &heavy_quark_residual, &iterations);
+        EXPECT_LT(hisq_residual(x, b, 1, QSLASH_EVEN), 1e-6);
+    }
+}
+
 TEST_P(Milc, InvertsManySourcesAndReportsTheWorst) {
     Array zero(b.size()), x(b.size()), x_of_zero = b;
     std::array<void*, 2> sources{b.data(), zero.data()}, solutions{x.data(), x_of_zero.data()};

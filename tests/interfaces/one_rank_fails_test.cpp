@@ -151,7 +151,8 @@ TEST_P(Breakdown, IsNotCausedByAFieldThatNoMachineHolds) {
     action.ls = QSLASH_MAX_LS;
     const Dirac dirac(lattice, action);
     FieldHandle field;
-    const qslash_status status = qslash_field_create(dirac, QSLASH_ALL_SITES, 8192, QSLASH_DOUBLE, field.out());
+    const qslash_status status =
+        qslash_field_create(dirac, QSLASH_ALL_SITES, QSLASH_MAX_COLUMNS, QSLASH_DOUBLE, field.out());
     expect_on_all_ranks(status, QSLASH_OUT_OF_MEMORY, "memory");
     EXPECT_EQ(field, nullptr);
     REQUIRE_OK(qslash_field_create(dirac, QSLASH_EVEN, 1, QSLASH_HALF, field.out()));

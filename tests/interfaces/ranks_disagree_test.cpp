@@ -1,4 +1,5 @@
 // Ranks that pass different arguments all get a refusal that names the argument, and can go on.
+#include <functional>
 #include <optional>
 
 #include "support/folders.hpp"
@@ -125,6 +126,39 @@ TEST_F(RanksDisagree, OnAnOperatorOrAField) {
     field = op.field(QSLASH_ALL_SITES, 1);
     EXPECT_DISAGREEMENT(qslash_field_formula(field, one_or_two), "seed");
     EXPECT_DISAGREEMENT(qslash_apply_field(op, matrix, op.field(QSLASH_ALL_SITES, 1), field), "variant");
+}
+
+TEST_F(RanksDisagree, OnASolver) {
+    using Options = qslash_solver_options;
+    const auto create = [&](const std::function<void(Options&)>& change) {
+        Options options = solver_options();
+        if (on_last_rank()) change(options);
+        SolverHandle made;
+        return qslash_solver_create(op, &options, made.out());
+    };
+    EXPECT_DISAGREEMENT(create([](Options& o) { o.matrix.parity = QSLASH_ODD; }), "parity");
+    EXPECT_DISAGREEMENT(create([](Options& o) { o.tolerance *= 2; }), "tolerance");
+    EXPECT_DISAGREEMENT(create([](Options& o) { o.max_batch = 1; }), "max_batch");
+    const qslash_preconditioner nothing = [](void*, qslash_field, qslash_field) { return 0; };
+    EXPECT_DISAGREEMENT(create([&](Options& o) { o.preconditioner = nothing; }), "preconditioner");
+    REQUIRE_OK(create([&](Options& o) { o.user = x; }));
+
+    const Solver solver(op, solver_options());
+    const FieldHandle one = op.field(QSLASH_ALL_SITES, 1), two = op.field(QSLASH_ALL_SITES, 1);
+    EXPECT_DISAGREEMENT(qslash_solve(solver, x, b, one_or_two, nullptr), "columns");
+    EXPECT_DISAGREEMENT(qslash_solve_field(solver, on_last<qslash_field>(one, two), one, nullptr), "x ");
+    EXPECT_DISAGREEMENT(qslash_solve_field(solver, one, on_last<qslash_field>(one, two), nullptr), "b ");
+    EXPECT_DISAGREEMENT(qslash_solve_4d(solver, x, b_or_null, b, 1, nullptr), "midpoint");
+    EXPECT_DISAGREEMENT(qslash_solve_4d(solver, x, nullptr, b, one_or_two, nullptr), "columns");
+    const std::array<double, 2> own{1, 1.0 * one_or_two};
+    EXPECT_DISAGREEMENT(qslash_solve_shifted(solver, x, b, one_or_two, b, nullptr, nullptr), "count");
+    EXPECT_DISAGREEMENT(qslash_solve_shifted(solver, x, b, 2, own.data(), nullptr, nullptr), "shifts[1]");
+    EXPECT_DISAGREEMENT(qslash_solve_shifted(solver, x, b, 2, b, own.data(), nullptr), "tolerances[1]");
+    EXPECT_DISAGREEMENT(qslash_solve_shifted(solver, x, b, 2, b, b_or_null, nullptr), "tolerances");
+    EXPECT_DISAGREEMENT(qslash_solver_find_eigenpairs(solver, one_or_two, 0.1, x, nullptr), "count");
+    EXPECT_DISAGREEMENT(qslash_solver_find_eigenpairs(solver, 1, 0.1 * one_or_two, x, nullptr), "tolerance");
+    EXPECT_DISAGREEMENT(qslash_solver_find_eigenpairs(solver, 1, 0.1, x, b_or_null), "vectors");
+    EXPECT_DISAGREEMENT(qslash_solver_set_eigenvectors(solver, one_or_two - 1, b), "count");
 }
 
 // As a host with a garbage collector does. Operators share their links while they live.
