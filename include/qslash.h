@@ -334,11 +334,64 @@ QSLASH_API qslash_status qslash_apply_field(qslash_operator op, qslash_matrix ma
                                             qslash_field in);
 QSLASH_API void qslash_field_destroy(qslash_field* field);
 
+/* ---- Multigrid, for Wilson, clover, twisted mass and twisted clover ---- */
+
+typedef struct qslash_multigrid_s* qslash_multigrid;
+
+#define QSLASH_MAX_LEVELS 4
+
+/* Called on every rank as a level's near-null vectors v improve, with their largest |S v| / |v|. If it returns non-zero
+ * on any rank, the set-up stops with QSLASH_NOT_CONVERGED. */
+typedef int (*qslash_setup_progress)(void* user, int level, int iteration, double residual);
+
+/* Level 0 is the lattice itself, and entry k of an array is for the step from level k to k + 1. Whatever is 0, as all
+ * is by default, is chosen from the lattice and the action. */
+typedef struct {
+    size_t size;
+    int levels;                          /* 2 to QSLASH_MAX_LEVELS */
+    int block[QSLASH_MAX_LEVELS - 1][4]; /* extents; the nearest are taken that leave level k + 1 even extents */
+    int vectors[QSLASH_MAX_LEVELS - 1];  /* near-null vectors: a multiple of 8, up to 64 */
+    int setup_iterations[QSLASH_MAX_LEVELS - 1];  /* the most that are spent on them */
+    int smoothing_steps[QSLASH_MAX_LEVELS - 1];   /* on level k, after each coarse correction */
+    int coarse_iterations[QSLASH_MAX_LEVELS - 1]; /* on level k + 1, for each coarse correction */
+    double coarse_mu; /* on the coarsest level, a mu that is not 0 is raised to at least this size */
+    qslash_setup_progress progress;
+    void* user;
+} qslash_multigrid_options;
+
+typedef struct {
+    int levels;
+    int lattice[QSLASH_MAX_LEVELS][4]; /* global extents, on the context's process grid */
+    int components[QSLASH_MAX_LEVELS]; /* of a site: 12, and then twice the vectors */
+    double coarse_mu;                  /* for the operator that it was created with */
+    int setups, refreshes;             /* so far: from random vectors, and from those of earlier links */
+} qslash_multigrid_info;
+
+/* From a coarse level to the next finer one, back, and on that level. */
+typedef enum { QSLASH_PROLONGATOR = 0, QSLASH_RESTRICTOR, QSLASH_COARSE_OPERATOR } qslash_multigrid_part;
+
+QSLASH_API void qslash_multigrid_options_init_sized(qslash_multigrid_options* options, size_t size);
+#define qslash_multigrid_options_init(options)                                                                         \
+    qslash_multigrid_options_init_sized(options, sizeof(qslash_multigrid_options))
+/* Sets up on the operator's near-null vectors. The set-up serves solvers for any operator on the same gauge field, with
+ * any mass and either sign of mu, so give it the lightest. */
+QSLASH_API qslash_status qslash_multigrid_create(qslash_operator op, const qslash_multigrid_options* options,
+                                                 qslash_multigrid* multigrid);
+/* Follows a change of the links now, instead of at the next solve. After a small change it starts from the vectors
+ * that it has, which is several times faster. */
+QSLASH_API qslash_status qslash_multigrid_refresh(qslash_multigrid multigrid);
+QSLASH_API qslash_status qslash_multigrid_get_info(qslash_multigrid multigrid, qslash_multigrid_info* info);
+/* For checks: out = part in, to about 1e-4, for a level from 1 on. Fields on those levels are [column][site][component]
+ * in host memory, double precision and lexicographic order; the first half of the components has gamma5 = 1. */
+QSLASH_API qslash_status qslash_multigrid_apply(qslash_multigrid multigrid, qslash_multigrid_part part, int level,
+                                                void* out, const void* in, int columns);
+QSLASH_API void qslash_multigrid_destroy(qslash_multigrid* multigrid);
+
 /* ---- Solvers ---- */
 
 typedef struct qslash_solver_s* qslash_solver;
 
-typedef enum { QSLASH_METHOD_AUTO = 0, QSLASH_CG, QSLASH_BICGSTAB, QSLASH_GCR } qslash_method;
+typedef enum { QSLASH_METHOD_AUTO = 0, QSLASH_CG, QSLASH_BICGSTAB, QSLASH_GCR, QSLASH_MULTIGRID } qslash_method;
 
 /* Called on every rank every few iterations, with the worst column's estimated relative residual. If it returns
  * non-zero on any rank, the solve stops. */
@@ -368,6 +421,9 @@ typedef struct {
     qslash_preconditioner preconditioner; /* needs QSLASH_GCR or QSLASH_METHOD_AUTO */
     qslash_progress progress;
     void* user; /* passed to both callbacks */
+    /* A set-up to use, which makes QSLASH_MULTIGRID the default method. If that method has none, the solver makes its
+     * own at its first solve, with default options. */
+    qslash_multigrid multigrid;
 } qslash_solver_options;
 
 typedef enum {

@@ -39,6 +39,7 @@ using ContextHandle = Handle<qslash_context, qslash_context_destroy>;
 using GaugeHandle = Handle<qslash_gauge, qslash_gauge_destroy>;
 using OperatorHandle = Handle<qslash_operator, qslash_operator_destroy>;
 using FieldHandle = Handle<qslash_field, qslash_field_destroy>;
+using MultigridHandle = Handle<qslash_multigrid, qslash_multigrid_destroy>;
 using SolverHandle = Handle<qslash_solver, qslash_solver_destroy>;
 
 } // namespace qslash

@@ -1,8 +1,9 @@
 lib_include = include_directories('.')
 subdir('io')
+subdir('multigrid')
 
 # Compiled once for each target.
-kernel_sources = files(
+kernel_sources = multigrid_kernel_sources + files(
   'comm/sums.kernels.cpp',
   'dslash/pack.kernels.cpp',
   'dslash/stencil_fp64.kernels.cpp',
@@ -20,7 +21,7 @@ kernel_sources = files(
   'solver/steps.kernels.cpp',
 )
 
-lib_sources = io_sources + files(
+lib_sources = io_sources + multigrid_sources + files(
   'backend/backend.cpp',
   'backend/cpu/cpu_backend.cpp',
   'backend/tuner.cpp',

@@ -22,6 +22,7 @@ suite = executable('qslash-tests',
   'interfaces/milc_test.cpp', 'interfaces/older_host_test.cpp', 'interfaces/one_rank_fails_test.cpp',
   'interfaces/ranks_disagree_test.cpp',
   'io/damaged_files_test.cpp', 'io/files_test.cpp',
+  'multigrid/levels_test.cpp', 'multigrid/solves_test.cpp',
   'solver/methods_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
   include_directories: lib_include, link_with: reference, override_options: optimised ? ['optimization=1'] : [],
   cpp_args: lib_args, dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])

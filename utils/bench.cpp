@@ -105,8 +105,16 @@ Outcome run_setup_case(const Case& chosen, const Stage& stage, const Gauge& gaug
             timing.profile};
 }
 
+bool uses_multigrid(const Case& chosen, const Options& options) {
+    const qslash_method method = options.solver.method.value_or(QSLASH_METHOD_AUTO);
+    return method == QSLASH_MULTIGRID || (chosen.task == Task::multigrid && method == QSLASH_METHOD_AUTO);
+}
+
 Outcome run_solver_case(const Case& chosen, const Options& options, Stage& stage, const Operator& op) {
-    const SolverTiming timing = time_solver(chosen, options.solver, stage.lattice, op);
+    std::optional<MultigridSetup> setup;
+    if (uses_multigrid(chosen, options)) setup.emplace(op, *multigrid_options(options.solver, true));
+    const SolverTiming timing =
+        time_solver(chosen, options.solver, stage.lattice, op, setup ? qslash_multigrid(setup->multigrid) : nullptr);
     Json figures = {{"seconds", timing.seconds}, {"first_seconds", timing.first_seconds}};
     figures.update(describe(timing.results));
     figures["residual"] = timing.residual;
@@ -115,7 +123,13 @@ Outcome run_solver_case(const Case& chosen, const Options& options, Stage& stage
         "{:>11}  first {}, {} in {} precision{}, residual {:.2e}, {} iterations", readable_time(timing.seconds),
         readable_time(timing.first_seconds), name_of(timing.results[0].method), name_of(timing.results[0].precision),
         figures["fallback"].is_null() ? "" : " with a fallback", timing.residual, iterations);
-    if (chosen.task != Task::propagator && !options.bench.no_reference) {
+    if (setup) {
+        // The first solve builds the coarse operators, which is a part of setting up.
+        setup->seconds += std::max(0.0, timing.first_seconds - timing.seconds);
+        figures.update(setup->describe());
+        line += fmt::format(", set-up {}", readable_time(setup->seconds));
+    }
+    if (!chosen.point_sources() && !options.bench.no_reference) {
         int& reference = stage.reference_iterations[chosen.action.name];
         if (reference == 0) reference = reference_iterations(chosen, options.solver, op);
         figures["reference_iterations"] = iterations = reference;
@@ -163,6 +177,8 @@ ExitStatus bench(const Options& options) {
     }
     const auto& words = options.bench.cases;
     const auto cases = select_cases(words.empty() ? std::vector{default_group(options.common)} : words, options);
+    multigrid_options(options.solver, std::any_of(cases.begin(), cases.end(),
+                                                  [&](const Case& chosen) { return uses_multigrid(chosen, options); }));
     Stages stages(options);
     for (const Case& chosen : cases) stages.of(chosen); // a lattice that does not fit the ranks is refused at once
 

@@ -24,6 +24,13 @@ const std::map<std::string, ActionOptions> actions = {
     {"hisq", {"hisq", {{"mass", "0.01"}}}},
 };
 
+// Multigrid is for quarks that are lighter still.
+const std::map<std::string, ActionOptions> multigrid_actions = {
+    {"wilson", {"wilson", {{"kappa", "0.1562"}}}},
+    {"clover", {"clover", {{"kappa", "0.1345"}, {"csw", "1.769"}}}},
+    {"twisted", {"twisted-clover", {{"kappa", "0.1352"}, {"csw", "1.769"}, {"mu", "0.002"}}}},
+};
+
 const std::map<std::string, Extents> sizes = {
     {"8", {8, 8, 8, 8}}, {"16", {16, 16, 16, 16}}, {"24", {24, 24, 24, 24}}, {"32", {32, 32, 32, 64}}};
 
@@ -44,6 +51,7 @@ const std::map<std::string, std::string_view> groups = {
     {"solvers", "wilson-cg-32 clover-cg-32 twisted-cg-32 hisq-cg-32 hisq-multishift-32 hisq-batch-32 "
                 "clover-propagator-32 mobius-cg-24 wilson-cg-16 clover-cg-16 hisq-cg-16 clover-propagator-16 "
                 "mobius-cg-16"},
+    {"multigrid", "clover-multigrid-32 twisted-multigrid-32 clover-multigrid-batch-32 twisted-multigrid-batch-32"},
     {"cpu", "wilson-cpu-mixed wilson-cpu-double wilson-cpu-small mobius-cpu-mixed mobius-cpu-double"},
     {"actions", "*-apply-single-16 *-cg-16"},
     {"default-cpu", "wilson-hop-single-16 wilson-hop-double-16 hisq-hop-single-16 mobius-hop-single-8 "
@@ -55,7 +63,7 @@ const std::map<std::string, std::string_view> groups = {
 std::map<std::string, Case> compose_cases() {
     std::map<std::string, Case> cases;
     const auto add = [&](const std::string& middle, Task task, qslash_precision precision, int columns) {
-        for (const auto& [prefix, action] : actions)
+        for (const auto& [prefix, action] : task == Task::multigrid ? multigrid_actions : actions)
             for (const auto& [suffix, lattice] : sizes) {
                 const auto name = fmt::format("{}-{}-{}", prefix, middle, suffix);
                 cases[name] = {name, task, action, lattice, precision, columns};
@@ -71,6 +79,8 @@ std::map<std::string, Case> compose_cases() {
     add("batch", Task::cg, QSLASH_PRECISION_AUTO, batch_columns);
     add("multishift", Task::multishift, QSLASH_PRECISION_AUTO, 1);
     add("propagator", Task::propagator, QSLASH_PRECISION_AUTO, 1);
+    add("multigrid", Task::multigrid, QSLASH_PRECISION_AUTO, 1);
+    add("multigrid-batch", Task::multigrid, QSLASH_PRECISION_AUTO, batch_columns);
     for (const Case& cpu_case : cpu_cases) cases[cpu_case.name] = cpu_case;
     return cases;
 }
@@ -96,6 +106,8 @@ Case with_overrides(Case chosen, const Options& options) {
         chosen.columns = is_staggered(action.kind) ? 3 : 12;
     else if (chosen.task != Task::multishift)
         chosen.columns = options.bench.columns.value_or(chosen.columns);
+    if (chosen.task == Task::multigrid && chosen.columns > batch_columns)
+        fail("--columns is {}, but {} has only {} point sources", chosen.columns, chosen.name, batch_columns);
     return chosen;
 }
 
@@ -136,9 +148,10 @@ void list_cases(const Options& options) {
     print_line(stdout, fmt::format("{}\nAny ACTION-TASK-SIZE is a case:\n"
                                    "  ACTION  {}\n"
                                    "  TASK    cg, batch, multishift, propagator, setup, "
-                                   "(hop|apply)-(half|single|double)[-batch]\n"
+                                   "(hop|apply)-(half|single|double)[-batch],\n"
+                                   "          multigrid[-batch], for the actions {}\n"
                                    "  SIZE    {}",
-                                   table, keys_of(actions), keys_of(sizes)));
+                                   table, keys_of(actions), keys_of(multigrid_actions), keys_of(sizes)));
 }
 
 } // namespace command

@@ -11,7 +11,8 @@ enum class Task {
     setup,      // new links from the host, and all that S derives from them
     cg,         // the positive even-site system, for random sources
     multishift, // the same with ten shifts
-    propagator  // D, for the point sources at the origin
+    propagator, // D, for the point sources at the origin
+    multigrid   // the same by multigrid, for the first of those sources or for all
 };
 
 struct Case {
@@ -23,6 +24,7 @@ struct Case {
     int columns = 1;
     bool cpu_case = false; // runs on the CPU unless --backend is given, and times its hop as well
 
+    bool point_sources() const { return task == Task::propagator || task == Task::multigrid; }
     bool solves() const { return task != Task::hop && task != Task::apply && task != Task::setup; }
 };
 

@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t source_seed = 2;
 
 qslash_matrix matrix_of(const Case& chosen) {
-    if (chosen.task == Task::propagator) return {};
+    if (chosen.point_sources()) return {};
     const bool normal = chosen.solves() && !is_staggered(make_action(chosen.action).kind);
     return {chosen.task == Task::hop ? QSLASH_HOP : QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN,
             normal ? QSLASH_NORMAL : QSLASH_PLAIN, 0, 0};
@@ -21,7 +21,7 @@ qslash_matrix matrix_of(const Case& chosen) {
 
 size_t complex_per_column(const Case& chosen, const Lattice& lattice, const Operator& op) {
     const qslash_operator_info shape = operator_info(op);
-    const size_t sites = lattice.info.local_volume / (chosen.task == Task::propagator ? 1 : 2);
+    const size_t sites = lattice.info.local_volume / (chosen.point_sources() ? 1 : 2);
     return sites * shape.slices * shape.components;
 }
 
@@ -68,13 +68,13 @@ qslash_solver_options settings_for(const Case& chosen, const SolverOptions& opti
     qslash_solver_options settings = solver_options(options);
     settings.matrix = matrix_of(chosen);
     settings.precision = chosen.precision;
-    if (!options.method && chosen.task != Task::propagator) settings.method = QSLASH_CG;
+    if (!options.method && !chosen.point_sources()) settings.method = QSLASH_CG;
     return settings;
 }
 
 HostArray make_sources(const Case& chosen, const Lattice& lattice, const Operator& op) {
     HostArray b(complex_per_column(chosen, lattice, op), chosen.columns);
-    if (chosen.task != Task::propagator)
+    if (!chosen.point_sources())
         check(qslash_field_store(formula_field(op, QSLASH_EVEN, chosen.columns, QSLASH_DOUBLE), b.column(0)));
     else if (lattice.local_site({0, 0, 0, 0}))
         for (int k = 0; k < chosen.columns; ++k) b.column(k)[2 * k] = 1;
@@ -155,8 +155,10 @@ SetupTiming time_setup(const Case& chosen, const Lattice& lattice, const Gauge& 
     return {whole, load, operator_error(chosen, lattice, op, QSLASH_EVEN, out), std::move(profile)};
 }
 
-SolverTiming time_solver(const Case& chosen, const SolverOptions& options, const Lattice& lattice, const Operator& op) {
-    const qslash_solver_options settings = settings_for(chosen, options);
+SolverTiming time_solver(const Case& chosen, const SolverOptions& options, const Lattice& lattice, const Operator& op,
+                         qslash_multigrid multigrid) {
+    qslash_solver_options settings = settings_for(chosen, options);
+    settings.multigrid = multigrid;
     const Solver solver(op, &settings);
     const std::vector<double> shifts = shifts_of(chosen);
     const int solutions = int(shifts.size());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench_cases.hpp"
-#include "lattice.hpp"
+#include "multigrid.hpp"
 
 namespace command {
 
@@ -27,7 +27,8 @@ struct SolverTiming {
 
 OperatorTiming time_operator(const Case& chosen, const Lattice& lattice, const Operator& op);
 SetupTiming time_setup(const Case& chosen, const Lattice& lattice, const Gauge& gauge, const Operator& op);
-SolverTiming time_solver(const Case& chosen, const SolverOptions& options, const Lattice& lattice, const Operator& op);
+SolverTiming time_solver(const Case& chosen, const SolverOptions& options, const Lattice& lattice, const Operator& op,
+                         qslash_multigrid multigrid = nullptr);
 
 // The iterations of double-precision CG on the case's first source, without shifts.
 int reference_iterations(const Case& chosen, const SolverOptions& options, const Operator& op);

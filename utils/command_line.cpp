@@ -1,5 +1,6 @@
 // The flags of each subcommand.
 #include "action.hpp"
+#include "multigrid.hpp"
 #include "names.hpp"
 #include "parse.hpp"
 #include "ranks.hpp"
@@ -80,6 +81,11 @@ void add_solver_flags(CLI::App& app, SolverOptions& options) {
     add_choice<qslash_precision>(app, "--precision", options.precision, "Precision of the iterations, to start with");
     add(app, "--tol", "TOL", options.tolerance, parse_real, "Tolerance on the true relative residual [1e-10]");
     add(app, "--max-iterations", "N", options.max_iterations, parse_positive, "Iteration limit [100000]");
+    app.option_defaults()->group("Multigrid (a list has an entry for each level but the coarsest, finest first)");
+    for (const MultigridFlag& flag : multigrid_flags) {
+        const auto store = [&options, &flag](const std::string& text) { options.multigrid[flag.name] = text; };
+        app.add_option_function<std::string>(flag.name, store, flag.help)->type_name(flag.value);
+    }
 }
 
 void add_solve_flags(CLI::App& app, Options& options) {

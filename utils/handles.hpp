@@ -20,6 +20,7 @@ using Context = Created<qslash::ContextHandle, qslash_context_create>;
 using Gauge = Created<qslash::GaugeHandle, qslash_gauge_create>;
 using Operator = Created<qslash::OperatorHandle, qslash_operator_create>;
 using Field = Created<qslash::FieldHandle, qslash_field_create>;
+using Multigrid = Created<qslash::MultigridHandle, qslash_multigrid_create>;
 using Solver = Created<qslash::SolverHandle, qslash_solver_create>;
 
 inline qslash_operator_info operator_info(const Operator& op) {

@@ -19,7 +19,7 @@ inline constexpr std::array names<qslash_simd> = {"auto", "portable", "avx2", "a
 template <>
 inline constexpr std::array names<qslash_transport> = {"auto", "staged", "mpi", "direct"};
 template <>
-inline constexpr std::array names<qslash_method> = {"auto", "cg", "bicgstab", "gcr"};
+inline constexpr std::array names<qslash_method> = {"auto", "cg", "bicgstab", "gcr", "multigrid"};
 template <>
 inline constexpr std::array names<qslash_precision> = {"auto", "half", "single", "double"};
 template <>

@@ -1,6 +1,7 @@
 // qslash solve: the propagator of a point source, and its pion correlator.
 #include "action.hpp"
 #include "gauge.hpp"
+#include "multigrid.hpp"
 #include "names.hpp"
 #include "ranks.hpp"
 #include "report.hpp"
@@ -90,6 +91,7 @@ Propagator solve_point_source(const Lattice& lattice, const Operator& op, const 
 ExitStatus solve(const Options& options) {
     // The flags are checked before the links are filled in, which may take minutes.
     const qslash_action action = make_action(options.action);
+    const auto multigrid_settings = multigrid_options(options.solver, options.solver.method == QSLASH_MULTIGRID);
     const bool save = !options.output.empty();
     if (save) require_writable(options.output);
     const Configuration configuration(options.common, options.gauge);
@@ -102,6 +104,8 @@ ExitStatus solve(const Options& options) {
     qslash_solver_options settings = solver_options(options.solver);
     settings.progress = show_iteration;
     settings.user = &progress;
+    std::optional<MultigridSetup> setup;
+    if (multigrid_settings) settings.multigrid = setup.emplace(op, *multigrid_settings).multigrid;
     const Solver solver(op, &settings);
     const Propagator propagator = solve_point_source(lattice, op, solver, is_domain_wall(action.kind), source, save);
     const auto missed = std::find_if(propagator.results.begin(), propagator.results.end(),
@@ -112,6 +116,7 @@ ExitStatus solve(const Options& options) {
     report.update(
         {{"plaquette", plaquette(configuration.gauge)}, {"action", to_string(options.action)}, {"source", source}});
     report.update(describe(propagator.results));
+    if (setup) report.update(setup->describe());
     report.update({{"converged", converged}, {"seconds", propagator.seconds}, {"pion", propagator.pion}});
     print_report(options.common, std::move(report), lattice.profile());
 

@@ -58,8 +58,10 @@ QS_MEMBERS(qslash_paths, link, three_staple, five_staple, seven_staple, lepage, 
 QS_MEMBERS(qslash_action, size, kind, mass, kappa, boundary, xi, csw_spatial, csw_temporal, mu, epsilon,
            open_boundaries, cf, m5, ls, b5, c5, u0, naik_epsilon)
 QS_MEMBERS(qslash_matrix, form, parity, variant, twisted_shift, real_shift)
+QS_MEMBERS(qslash_multigrid_options, size, levels, block, vectors, setup_iterations, smoothing_steps, coarse_iterations,
+           coarse_mu, progress, user)
 QS_MEMBERS(qslash_solver_options, size, matrix, tolerance, absolute_tolerance, heavy_quark_tolerance, max_iterations,
-           method, precision, use_guess, history, max_batch, polynomial, preconditioner, progress, user)
+           method, precision, use_guess, history, max_batch, polynomial, preconditioner, progress, user, multigrid)
 
 // Refers to a value, which is written out only if there are several ranks. Of a pointer to data, all that counts is
 // whether it is null.

@@ -25,6 +25,10 @@ struct qslash_field_s : qslash_context_s {
     qslash::Field field;
 };
 
+struct qslash_multigrid_s : qslash_operator_s {
+    std::shared_ptr<qslash::Multigrid> multigrid;
+};
+
 struct qslash_solver_s : qslash_operator_s {
     std::shared_ptr<qslash::Solver> solver;
 };

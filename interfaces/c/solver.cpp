@@ -46,7 +46,9 @@ qslash_status qslash_solver_create(qslash_operator op, const qslash_solver_optio
     alike.progress = nullptr;
     alike.user = nullptr;
     return create(solver, op, {options}, {{"options", alike}}, [&] {
-        return qslash_solver_s{*op, std::make_shared<Solver>(*op->dirac, all, wrap_preconditioner(*op, all))};
+        const auto multigrid = all.multigrid != nullptr ? all.multigrid->multigrid : nullptr;
+        return qslash_solver_s{*op,
+                               std::make_shared<Solver>(*op->dirac, all, wrap_preconditioner(*op, all), multigrid)};
     });
 }
 

@@ -24,11 +24,12 @@ module qslash
         enumerator :: QSLASH_EVEN = 0, QSLASH_ODD, QSLASH_ALL_SITES
         enumerator :: QSLASH_FULL = 0, QSLASH_SCHUR_ASYMMETRIC, QSLASH_SCHUR_SYMMETRIC, QSLASH_HOP
         enumerator :: QSLASH_PLAIN = 0, QSLASH_ADJOINT, QSLASH_NORMAL
-        enumerator :: QSLASH_METHOD_AUTO = 0, QSLASH_CG, QSLASH_BICGSTAB, QSLASH_GCR
+        enumerator :: QSLASH_METHOD_AUTO = 0, QSLASH_CG, QSLASH_BICGSTAB, QSLASH_GCR, QSLASH_MULTIGRID
+        enumerator :: QSLASH_PROLONGATOR = 0, QSLASH_RESTRICTOR, QSLASH_COARSE_OPERATOR
         enumerator :: QSLASH_CONVERGED = 0, QSLASH_ITERATION_LIMIT, QSLASH_STAGNATED, QSLASH_CANCELLED
     end enum
     integer(c_int), parameter :: QSLASH_MAX_LS = 64, QSLASH_MAX_HISTORY = 16, QSLASH_MAX_SHIFTS = 64, &
-        QSLASH_MAX_EIGENPAIRS = 4096, QSLASH_MAX_COLUMNS = 8192
+        QSLASH_MAX_EIGENPAIRS = 4096, QSLASH_MAX_COLUMNS = 8192, QSLASH_MAX_LEVELS = 4
 
     type, bind(c) :: qslash_context_options
         integer(c_size_t) :: size
@@ -99,13 +100,28 @@ module qslash
         real(c_double) :: twisted_shift, real_shift
     end type
 
+    type, bind(c) :: qslash_multigrid_options
+        integer(c_size_t) :: size
+        integer(c_int) :: levels, block(4, QSLASH_MAX_LEVELS - 1)
+        integer(c_int), dimension(QSLASH_MAX_LEVELS - 1) :: vectors, setup_iterations, smoothing_steps, coarse_iterations
+        real(c_double) :: coarse_mu
+        type(c_funptr) :: progress
+        type(c_ptr) :: user
+    end type
+
+    type, bind(c) :: qslash_multigrid_info
+        integer(c_int) :: levels, lattice(4, QSLASH_MAX_LEVELS), components(QSLASH_MAX_LEVELS)
+        real(c_double) :: coarse_mu
+        integer(c_int) :: setups, refreshes
+    end type
+
     type, bind(c) :: qslash_solver_options
         integer(c_size_t) :: size
         type(qslash_matrix) :: matrix
         real(c_double) :: tolerance, absolute_tolerance, heavy_quark_tolerance
         integer(c_int) :: max_iterations, method, precision, use_guess, history, max_batch, polynomial
         type(c_funptr) :: preconditioner, progress
-        type(c_ptr) :: user
+        type(c_ptr) :: user, multigrid
     end type
 
     type, bind(c) :: qslash_result
@@ -324,6 +340,37 @@ module qslash
             import
             type(c_ptr) :: field
         end subroutine
+        subroutine qslash_multigrid_options_init_sized(options, size) bind(c)
+            import
+            type(qslash_multigrid_options) :: options
+            integer(c_size_t), value :: size
+        end subroutine
+        integer(c_int) function qslash_multigrid_create(op, options, multigrid) bind(c)
+            import
+            type(c_ptr), value :: op
+            type(qslash_multigrid_options), intent(in) :: options
+            type(c_ptr) :: multigrid
+        end function
+        integer(c_int) function qslash_multigrid_refresh(multigrid) bind(c)
+            import
+            type(c_ptr), value :: multigrid
+        end function
+        integer(c_int) function qslash_multigrid_get_info(multigrid, info) bind(c)
+            import
+            type(c_ptr), value :: multigrid
+            type(qslash_multigrid_info) :: info
+        end function
+        integer(c_int) function qslash_multigrid_apply(multigrid, part, level, out, in, columns) bind(c)
+            import
+            type(c_ptr), value :: multigrid
+            integer(c_int), value :: part, level, columns
+            type(*) :: out(*)
+            type(*), intent(in) :: in(*)
+        end function
+        subroutine qslash_multigrid_destroy(multigrid) bind(c)
+            import
+            type(c_ptr) :: multigrid
+        end subroutine
         subroutine qslash_solver_options_init_sized(options, size) bind(c)
             import
             type(qslash_solver_options) :: options
@@ -425,6 +472,11 @@ contains
         type(qslash_action), intent(out) :: action
         integer(c_int), intent(in) :: kind
         call qslash_action_init_sized(action, kind, c_sizeof(action))
+    end subroutine
+
+    subroutine qslash_multigrid_options_init(options)
+        type(qslash_multigrid_options), intent(out) :: options
+        call qslash_multigrid_options_init_sized(options, c_sizeof(options))
     end subroutine
 
     subroutine qslash_solver_options_init(options)

@@ -11,6 +11,7 @@ public:
     Dirac(Gauge& gauge, const Action& action);
 
     Lattice& lattice() const { return gauge_.lattice(); }
+    const Gauge& gauge() const { return gauge_; }
     const Action& action() const { return state_.action; }
     Layout layout() const { return {.components = is_staggered(action()) ? 3 : 12, .slices = slices(action())}; }
     // Rebuilds them if the links have changed.

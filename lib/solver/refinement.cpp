@@ -5,7 +5,7 @@
 namespace qslash {
 namespace {
 
-constexpr std::array<std::string_view, 4> method_name = {"", "CG", "BiCGStab", "GCR"};
+constexpr std::array<std::string_view, 5> method_name = {"", "CG", "BiCGStab", "GCR", "multigrid"};
 
 // How one column is getting on. Its excess is the largest ratio of a residual to its tolerance.
 struct Track {
@@ -152,7 +152,7 @@ private:
 
     std::unique_ptr<Krylov> make_krylov() const {
         if (now_.method == QSLASH_BICGSTAB) return make_bicgstab(system_, now_.precision);
-        if (now_.method == QSLASH_GCR) return make_gcr(system_, now_.precision, now_.preconditioner);
+        if (now_.method != QSLASH_CG) return make_gcr(system_, now_.precision, now_.preconditioner);
         return make_cg(system_, now_.precision);
     }
 

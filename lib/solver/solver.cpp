@@ -24,10 +24,17 @@ void validate_options(const Action& action, const qslash_solver_options& o) {
     require(o.max_batch >= 0, "max_batch is {}; it may not be negative", o.max_batch);
     require(o.history >= 0 && o.history <= QSLASH_MAX_HISTORY, "history is {}; it must be from 0 to {}", o.history,
             QSLASH_MAX_HISTORY);
-    require(unsigned(o.method) <= QSLASH_GCR, "the method, {}, is unknown", int(o.method));
+    require(unsigned(o.method) <= QSLASH_MULTIGRID, "the method, {}, is unknown", int(o.method));
     require(unsigned(o.precision) <= QSLASH_DOUBLE, "the precision, {}, is unknown", int(o.precision));
     require(o.preconditioner == nullptr || o.method == QSLASH_GCR || o.method == QSLASH_METHOD_AUTO,
             "a preconditioner needs the method GCR");
+    require(o.multigrid == nullptr || o.method == QSLASH_MULTIGRID || o.method == QSLASH_METHOD_AUTO,
+            "a multigrid set-up needs the method multigrid");
+    if (o.multigrid != nullptr || o.method == QSLASH_MULTIGRID) {
+        require_multigrid(action, o.matrix);
+        require(o.preconditioner == nullptr, "multigrid takes no other preconditioner");
+        require(o.precision != QSLASH_HALF, "the outer iterations of multigrid need single or double precision");
+    }
     // A domain wall's spectrum surrounds the origin, and the staggered S is positive, which CG makes the most of.
     require(o.method != QSLASH_BICGSTAB || !(is_domain_wall(action) || is_staggered(action)),
             "BiCGStab is unsound for the {} action; use CG", name(action));
@@ -64,15 +71,24 @@ void restore_scale(const Field& x, std::span<qslash_result> results, std::vector
 
 } // namespace
 
-Solver::Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner)
-    : dirac_(dirac), options_(options), preconditioner_(std::move(preconditioner)), history_(options.history) {
-    dirac.lattice().comm.together([&] { validate_options(dirac.action(), options); });
+Solver::Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner,
+               std::shared_ptr<Multigrid> multigrid)
+    : dirac_(dirac), options_(options), preconditioner_(std::move(preconditioner)), multigrid_(std::move(multigrid)),
+      history_(options.history) {
+    dirac.lattice().comm.together([&] {
+        validate_options(dirac.action(), options);
+        require(!multigrid_ || &multigrid_->dirac().gauge() == &dirac.gauge(),
+                "the multigrid set-up belongs to another gauge field");
+    });
+    if (!multigrid_ && options.method == QSLASH_MULTIGRID)
+        multigrid_ = std::make_shared<Multigrid>(dirac, default_multigrid_options());
 }
 
 Strategy Solver::strategy() {
     const Action& action = dirac_.action();
     const qslash_matrix& matrix = options_.matrix;
     Strategy s{options_.method, Precision::half, preconditioner_};
+    if (multigrid_) s = {QSLASH_MULTIGRID, Precision::single};
     if (s.method == QSLASH_METHOD_AUTO) {
         const bool wilson_like =
             !is_staggered(action) && !is_domain_wall(action) && action.mu == 0 && action.epsilon == 0;
@@ -96,6 +112,12 @@ Strategy Solver::strategy() {
     if (deflation_) s.deflation = &*deflation_;
     s.polynomial = options_.polynomial < 0 ? dirac_.lattice().backend.is_gpu() : options_.polynomial != 0;
     return s;
+}
+
+Preconditioner Solver::multigrid_cycle(const System& system) {
+    if (!hierarchy_ || hierarchy_->is_stale(dirac_))
+        hierarchy_.emplace(*multigrid_, dirac_, options_.matrix, system.square());
+    return hierarchy_->preconditioner(int(system.shifts().size()));
 }
 
 Goal Solver::goal(double scale) const {
@@ -139,6 +161,7 @@ std::vector<qslash_result> Solver::solve(const Columns& columns) {
     std::vector<qslash_result> results;
     results.reserve(columns.count);
     Strategy plan = strategy();
+    if (multigrid_) multigrid_->refresh();
     in_batches(columns.count, [&](int first, int count) {
         for (const qslash_result& result : solve_batch(columns, first, count, plan)) {
             results.push_back(result);
@@ -166,6 +189,7 @@ std::vector<qslash_result> Solver::solve_batch(const Columns& columns, int first
     for (const double factor : factors) goals.push_back(goal(factor));
     System system(dirac_, options_.matrix, std::vector<double>(count), !preconditioner_);
     if (preconditioner_) strategy.deflation = nullptr;
+    if (multigrid_) strategy.preconditioner = multigrid_cycle(system);
     std::vector<qslash_result> results =
         refine(system, x, b, options_.use_guess == 0 && history_.empty(), goals, strategy);
     history_.remember(x);

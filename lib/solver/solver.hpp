@@ -1,6 +1,7 @@
 // A solver as the caller sees it: options, batches, guesses and shifts. It holds no workspace between solves.
 #pragma once
 
+#include "multigrid/hierarchy.hpp"
 #include "solver/refinement.hpp"
 
 namespace qslash {
@@ -14,7 +15,8 @@ struct Columns {
 
 class Solver {
 public:
-    Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner);
+    Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner,
+           std::shared_ptr<Multigrid> multigrid);
 
     Dirac& dirac() const { return dirac_; }
     const qslash_solver_options& options() const { return options_; }
@@ -29,6 +31,7 @@ public:
 
 private:
     Strategy strategy();
+    Preconditioner multigrid_cycle(const System& system);
     Goal goal(double scale) const;
     std::vector<double> normalise(const Field& b) const;
     System eigensystem() const;
@@ -38,6 +41,8 @@ private:
     Dirac& dirac_;
     qslash_solver_options options_;
     Preconditioner preconditioner_;
+    std::shared_ptr<Multigrid> multigrid_;
+    std::optional<Hierarchy> hierarchy_;
     History history_;
     Field eigenvectors_;
     std::optional<Deflation> deflation_;
