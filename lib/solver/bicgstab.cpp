@@ -9,9 +9,12 @@ namespace {
 constexpr std::array<int, 3> period = {24, 32, 64};
 
 // Of the long polynomial; the short one has 2.
-constexpr int long_terms = 6;
+constexpr int long_terms = 7;
+// The spectrum of K reaches from about -1/2 to 1, so over-relaxed steps converge faster. An odd number of them cannot
+// turn the sign of an eigenvalue below that.
+constexpr double relaxation = 1.6;
 
-// (1 + K + K^2 + ...) A^-1 for a Schur form A (1 - K), by Horner's rule, in rough precision.
+// For a Schur form A (1 - K): the short polynomial, and then steps of Richardson's iteration, in rough precision.
 class LongPolynomial {
 public:
     LongPolynomial(const System& system, Chain short_one)
@@ -25,8 +28,11 @@ public:
                     int width, PerColumn<int> skip) const {
         combine(in_, {{to_rough, in}}, {.skip = skip});
         first_.narrowed(width)(sum_[0], in_, {.skip = skip});
-        for (int k = 1; k <= long_terms - 2; ++k)
-            later_.narrowed(width)(sum_[k % 2], sum_[1 - k % 2], in_, {.skip = skip});
+        for (int k = 1; k <= long_terms - 2; ++k) {
+            const Field& sum = sum_[1 - k % 2];
+            later_.narrowed(width)(sum_[k % 2], sum, in_,
+                                   {.of_y = relaxation, .of_z = 1 - relaxation, .z = sum, .skip = skip});
+        }
         combine(out, {{from_rough, sum_[long_terms % 2]}}, {.skip = skip});
     }
 
@@ -38,7 +44,7 @@ private:
 class Bicgstab final : public Krylov {
 public:
     Bicgstab(System& system, Precision precision, bool long_polynomial)
-        : Krylov(system, precision, 3, long_polynomial ? 6 * long_terms : period[int(precision)]),
+        : Krylov(system, precision, 3, long_polynomial ? 36 : period[int(precision)]),
           map_(system.iterated(system.square(), system.is_normal(), precision)), ring_(make_field(bicgstab_ring)),
           p_(make_field()), s_(make_field()), r_(make_field()), v_(make_field()),
           shadow_(lattice_, layout_.with_columns(1)) {

@@ -34,7 +34,8 @@ public:
         : Krylov(system, Precision::half, 3, 32 * terms), map_(system.iterated(system.gram().f, true, Precision::half)),
           rough_(system.iterated(system.gram().f, true, system.rough())),
           terms_(lattice_, system.layout(system.rough()).with_columns(terms * layout_.columns)), r_(make_field()),
-          z_(make_field()), p_(make_field()), w_(make_field()), weights_(lattice_, weights(tops), terms) {
+          z_(make_field()), p_(make_field()), w_(make_field()), weights_(lattice_, weights(tops), terms),
+          conjugates_(layout_.components == 3) {
         for (std::size_t k = 0; k < columns.size(); ++k) {
             columns[k].stride = terms;
             columns[k].omega.re = 4 / tops[k];
@@ -48,7 +49,7 @@ public:
             const Column& c = columns[0];
             const SumView sums = sums_.view();
             precondition(rough_.narrowed(n));
-            step(Phase::flexible_beta, 0);
+            step(conjugates_ ? Phase::flexible_conjugate : Phase::flexible_beta, 0);
             combine(p_, {{1, z_}}, {.keep = each(c.direction[0]), .skip = paused(), .sums = sums, .partner = r_});
             step(Phase::flexible_rho, 0);
             map_.narrowed(n)(w_, p_,
@@ -80,7 +81,8 @@ private:
                             {.of_y = {each(c.omega), k == 0 ? -0.5 : -1}, .of_z = 1, .z = term(k), .skip = paused()},
                             k < terms - 2);
         }
-        combine(z_, {{weights_, term(0), terms}}, {.skip = paused(), .sums = sums_.view(), .partner = w_});
+        combine(z_, {{weights_, term(0), terms}},
+                {.skip = paused(), .sums = sums_.view(), .partner = conjugates_ ? w_ : r_});
     }
 
     std::vector<Taken> take_residual(const Field&, const Field& residual, const std::vector<Plan>&) override {
@@ -97,6 +99,9 @@ private:
     Map map_, rough_;
     Field terms_, r_, z_, p_, w_; // z is the preconditioned r, and w is the matrix times p
     Table weights_;
+    // Staggered links are rounded so coarsely that a replaced residual jumps, and each direction must then be made
+    // conjugate to the last explicitly. Otherwise the usual ratio of norms converges faster.
+    bool conjugates_;
 };
 
 } // namespace

@@ -110,7 +110,9 @@ Strategy Solver::strategy() {
         deflation_version_ = dirac_.version();
     }
     if (deflation_) s.deflation = &*deflation_;
-    s.polynomial = options_.polynomial < 0 ? dirac_.lattice().backend.is_gpu() : options_.polynomial != 0;
+    // A small lattice has few low staggered modes, which CG removes for good only if it rounds little.
+    const bool few_modes = is_staggered(action) && volume(dirac_.lattice().grid.global) < 200000;
+    s.polynomial = options_.polynomial < 0 ? dirac_.lattice().backend.is_gpu() && !few_modes : options_.polynomial != 0;
     return s;
 }
 

@@ -25,7 +25,7 @@ struct Column {
     double start_r2 = 0, peak_r2 = 0; // since the last replacement
     double target_r2 = 0;
     double delta2 = 0; // the fall of |r|^2 after which it is replaced
-    double shift = 0, p2 = 0;
+    double shift = 0, p2 = 0, previous_rz = 0;
     double lean = 0; // <r, last p>, which is 0 in CG unless r has just been replaced
 
     Complex64 alpha = {}, alpha_shift = {}, omega = {}, rho = {};
@@ -43,6 +43,7 @@ enum class Phase {
     bicgstab_omega,
     bicgstab_beta,
     flexible_beta,
+    flexible_conjugate,
     flexible_rho,
     flexible_alpha,
     flexible_count

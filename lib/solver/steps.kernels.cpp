@@ -44,7 +44,10 @@ QS_INLINE void step(const Step& a, Column& c, const double* sum) {
         c.in_x[a.slot] = c.alpha = advance(c.rho / Complex64{sum[1], sum[2]});
     } else if (a.phase == Phase::bicgstab_omega) { // |t|^2, <s, t>
         c.in_x[a.slot] = c.omega = advance(sum[0] == 0 ? Complex64{} : (1 / sum[0]) * Complex64{sum[1], -sum[2]});
-    } else if (a.phase == Phase::flexible_beta) { // |z|^2, <w, z>
+    } else if (a.phase == Phase::flexible_beta) { // |z|^2, <r, z>
+        c.direction[0].re = c.p2 == 0 ? 0 : sum[1] / c.previous_rz;
+        c.previous_rz = sum[1];
+    } else if (a.phase == Phase::flexible_conjugate) { // |z|^2, <w, z>
         c.direction[0].re = c.p2 == 0 ? 0 : -sum[1] / c.p2;
     } else if (a.phase == Phase::flexible_rho) { // |p|^2, <r, p>
         c.rho.re = sum[1];
