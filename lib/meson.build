@@ -69,8 +69,12 @@ lib_args = []
 cpu_targets = [['portable', []]]
 if host_machine.cpu_family() == 'x86_64' and get_option('avx')
   lib_args += '-DQS_WITH_AVX'
-  cpu_targets += [['avx2', ['-mavx2', '-mfma', '-mtune=haswell']],
-                  ['avx512', ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma', '-mtune=skylake-avx512']]]
+  # A struct that is copied in narrow pieces stalls the loads of its vectors.
+  cpp = meson.get_compiler('cpp')
+  wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
+  cpu_targets += [['avx2', wide_copies + ['-mavx2', '-mfma', '-mtune=haswell']],
+                  ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma',
+                                            '-mtune=skylake-avx512']]]
 endif
 kernel_libraries = []
 foreach target : cpu_targets

@@ -9,33 +9,45 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-// Where a leg finds its neighbour and its link.
-template <class Index>
+// Where a leg finds its neighbour and its link. Steps in x and y move sites between the lanes of a CPU's vector.
+template <int mu, class Index>
 struct Step {
-    decltype(Index{} < 0) leaves; // the local lattice
-    Index neighbour, link, ghost;
+    using Mask = decltype(Index{} < 0);
+    Mask leaves, stored; // the local lattice; the link, if it is no identity
+    bool needs_ghosts;
+    Index ghost;
+    int first_neighbour, first_link;
+    Route<(mu < 2)> neighbour, link;
 };
 
 template <int mu, bool forward, bool ghosts, class Index>
-QS_INLINE Step<Index> take_step(const DslashParam& p, const Legs& legs, const Site<Index>& site) {
+QS_INLINE Step<mu, Index> take_step(const DslashParam& p, const Legs& legs, const Site<Index>& site) {
     const Geometry& g = p.geometry;
     constexpr int side = forward ? 0 : 1;
-    Step<Index> step{};
-    step.leaves = forward ? site.x[mu] > legs.last_inside[mu][side] : site.x[mu] < legs.last_inside[mu][side];
+    const auto leaves = forward ? site.x[mu] > legs.last_inside[mu][side] : site.x[mu] < legs.last_inside[mu][side];
     const int* jump = legs.jump[mu][side];
-    step.neighbour = (site.lexicographic + select(step.leaves, jump[1] + Index{}, jump[0] + Index{})) >> 1;
-    step.link = forward ? site.index : step.neighbour;
+    const Index neighbour = (site.lexicographic + select(leaves, jump[1] + Index{}, jump[0] + Index{})) >> 1;
+    Index link = forward ? site.index : neighbour, ghost{};
     if constexpr (mu == 3) {
-        const auto stored = (step.link >= legs.links.t_begin) & (step.link < legs.links.t_end);
-        step.link = select(stored, step.link, legs.links.identity + (step.link & (site_padding - 1)));
+        const auto stored = (link >= legs.links.t_begin) & (link < legs.links.t_end);
+        link = select(stored, link, legs.links.identity + (link & (site_padding - 1)));
     }
-    if (ghosts && g.partitioned[mu] && any(step.leaves)) {
+    const bool needs_ghosts = ghosts && g.partitioned[mu] && any(leaves);
+    if (needs_ghosts) {
         const Index in_face = face_index(g, site.x, mu),
                     layer = site.x[mu] + (forward ? legs.reach[mu] - g.extent[mu] : p.depth - legs.reach[mu]);
-        step.ghost = p.ghost_offset[mu][side] + select(step.leaves, layer, Index{}) * g.face(mu) + in_face;
-        if (!forward) step.link = select(step.leaves, legs.links.ghosts + site.x[mu] * g.face(mu) + in_face, step.link);
+        ghost = p.ghost_offset[mu][side] + select(leaves, layer, Index{}) * g.face(mu) + in_face;
+        if (!forward) link = select(leaves, legs.links.ghosts + site.x[mu] * g.face(mu) + in_face, link);
     }
-    return step;
+    using To = Route<(mu < 2)>;
+    return {leaves,
+            link < legs.links.identity,
+            needs_ghosts,
+            ghost,
+            first_lane(neighbour),
+            first_lane(link),
+            To(neighbour),
+            To(link)};
 }
 
 // sum += U chi, or sum -= U^dagger chi.
@@ -51,22 +63,25 @@ QS_INLINE void add_staggered(Vector<3, Real>& sum, const Vector<9, Real>& u, con
 // One term of H: (1 -+ gamma_mu) U psi from the neighbour in direction +-mu, for each member of the team. Staggered
 // legs leave their weight to the caller. A leg may be split in two: one part, with links of no form, for the sites
 // whose link is the identity, and one for the others.
-template <Precision P, LinkForm form, int mu, bool forward, bool ghosts, int N, bool split = false, class Sum,
-          class Real, int M, class Index>
+template <Precision P, LinkForm form, bool forward, int N, bool split = false, class Sum, class Real, int M, int mu,
+          class Index>
 QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
-                         const Site<Index>& site) {
-    const auto step = take_step<mu, forward, ghosts>(p, legs, site);
+                         const Step<mu, Index>& step) {
     const Real sign = leg_sign<Real>(p.sign, forward);
     Real weight = select(step.leaves, splat<Real>(legs.edge_weight[mu][forward ? 0 : 1]), splat<Real>(legs.weight[mu]));
     if constexpr (split) {
-        const auto mine = form == LinkForm::none ? step.link >= legs.links.identity : step.link < legs.links.identity;
-        if (form != LinkForm::none && !any(mine)) return;
-        weight = select(mine, weight, Real{});
+        if (form != LinkForm::none && !any(step.stored)) return;
+        weight = form == LinkForm::none ? select(step.stored, Real{}, weight) : select(step.stored, weight, Real{});
     }
     Vector<9, Real> u;
-    if constexpr (form != LinkForm::none)
-        u = load_link<P, form>(legs.links.view, forward ? p.parity : 1 - p.parity, mu, Route(step.link));
-    const Route route(step.neighbour);
+    if constexpr (form != LinkForm::none) {
+        const int parity = forward ? p.parity : 1 - p.parity;
+        prefetch_link<P, form>(legs.links.view, parity, mu, step.first_link);
+        if constexpr (forward && mu < 3)
+            u = load_link<P, form>(legs.links.view, parity, mu, team.site);
+        else
+            u = load_link<P, form>(legs.links.view, parity, mu, step.link);
+    }
 
     const auto add = [&](const Member& m, const Scaled<projected<N>, Real>& half) QS_LAMBDA {
         if constexpr (N == 3)
@@ -77,13 +92,14 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
             add_expanded<mu>(sum[m], sign, weight * half.scale, transport<!forward>(u, half.v));
     };
     const auto local = [&](const Member& m) QS_LAMBDA {
-        const auto psi = load_record<P, N>(p.in, m, route);
+        if constexpr (mu == 3) Record<P, N, true, Real>::prefetch(p.in, m, step.first_neighbour);
+        const auto psi = load_record<P, N>(p.in, m, step.neighbour);
         return Scaled<projected<N>, Real>{project<mu>(sign, psi), psi.scale()};
     };
-    if (!(ghosts && p.geometry.partitioned[mu] && any(step.leaves)))
+    if (!step.needs_ghosts) [[likely]]
         return team.each([&](const Member& m) QS_LAMBDA { add(m, local(m)); });
 
-    const Route to_ghost(step.ghost);
+    const Route<false> to_ghost(step.ghost);
     team.each([&](const Member& m) QS_LAMBDA {
         auto half = load_scaled<P, projected<N>>(p.ghosts, m, to_ghost);
         if (!all(step.leaves)) {
@@ -96,19 +112,32 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
     });
 }
 
-template <Precision P, LinkForm form, bool ghosts, int N, bool temporal = false, int mu = 0, class Sum, class Real,
+// Returns a function that gives the step. A CPU takes them all before its first leg, so that their long latencies
+// overlap. A GPU has no registers for that.
+template <int mu, bool forward, bool ghosts, class Index>
+QS_INLINE auto plan_step(const DslashParam& p, const Legs& legs, const Site<Index>& site) {
+    if constexpr (this_target == Target::cuda)
+        return [&] { return take_step<mu, forward, ghosts>(p, legs, site); };
+    else
+        return [step = take_step<mu, forward, ghosts>(p, legs, site)]() QS_LAMBDA -> const auto& { return step; };
+}
+
+// The legs in the directions up to mu.
+template <Precision P, LinkForm form, bool ghosts, int N, bool temporal = false, int mu = 3, class Sum, class Real,
           int M, class Index>
 QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
                         const Site<Index>& site) {
-    if constexpr (form != LinkForm::none && mu < 4) {
+    if constexpr (form != LinkForm::none && mu >= 0) {
+        const auto forward = plan_step<mu, true, ghosts>(p, legs, site);
+        const auto backward = plan_step<mu, false, ghosts>(p, legs, site);
+        add_legs<P, form, ghosts, N, temporal, mu - 1>(sum, p, legs, team, site);
         constexpr bool split = temporal && mu == 3;
         if constexpr (split) {
-            add_leg<P, LinkForm::none, mu, true, ghosts, N, split>(sum, p, legs, team, site);
-            add_leg<P, LinkForm::none, mu, false, ghosts, N, split>(sum, p, legs, team, site);
+            add_leg<P, LinkForm::none, true, N, split>(sum, p, legs, team, forward());
+            add_leg<P, LinkForm::none, false, N, split>(sum, p, legs, team, backward());
         }
-        add_leg<P, form, mu, true, ghosts, N, split>(sum, p, legs, team, site);
-        add_leg<P, form, mu, false, ghosts, N, split>(sum, p, legs, team, site);
-        add_legs<P, form, ghosts, N, temporal, mu + 1>(sum, p, legs, team, site);
+        add_leg<P, form, true, N, split>(sum, p, legs, team, forward());
+        add_leg<P, form, false, N, split>(sum, p, legs, team, backward());
     }
 }
 

@@ -14,7 +14,7 @@ QS_INLINE void pack_faces(const PackFaces& a, const Team<RealOf<P>>& team) {
     const Real sign = leg_sign<Real>(a.sign, zone % 2 == 0);
     Like<int, Real> sites;
     memcpy(&sites, __builtin_assume_aligned(a.sites + team.site, 4), sizeof sites);
-    const Route route(sites);
+    const Route<false> route(sites);
     View out = a.out;
     out.base = a.buffers[zone];
     team.each([&](const Member& m) QS_LAMBDA {

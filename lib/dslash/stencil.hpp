@@ -22,6 +22,7 @@ QS_INLINE auto fetch(const Team<Real, M>& team, bool wanted, const Read& read) {
 
 template <Precision P, int N, bool early, class Real, int M>
 QS_INLINE auto fetch_field(const Team<Real, M>& team, bool wanted, const View& view) {
+    if (wanted) team.each([&](const Member& m) QS_LAMBDA { Record<P, N, true, Real>::prefetch(view, m, team.site); });
     return fetch<early>(team, wanted, [&](const Member& m) QS_LAMBDA { return load_record<P, N>(view, m, team.site); });
 }
 
@@ -101,7 +102,8 @@ void launch_variant(const DslashParam& p, const Launch& launch) {
             return launch_variant<P, N, near, far, clover, slices, ghosts, true>(p, launch);
     constexpr int several = ghosts ? 1 : shared_members(P, N, near, clover, slices);
     with_constant<1, several>(several > 1 ? launch.shape.per_thread : 1, [&]<int M>() {
-        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, temporal, M>, M, hops>(p, launch);
+        constexpr int blocks = !hops ? 0 : P == Precision::rough && clover && M > 1 ? 2 : 1;
+        for_each<RealOf<P>, stencil<P, N, near, far, clover, slices, ghosts, temporal, M>, M, blocks>(p, launch);
     });
 }
 

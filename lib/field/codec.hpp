@@ -1,7 +1,7 @@
 // The storage formats: how kernels load and store a site's numbers in each precision.
 //
-// Half precision is 16-bit fixed point on [-1, 1), two to a word. Put under the high bits of the float 256, such a
-// number x reads as 257 + x, so unpacking needs no conversion instruction. Fields have a float scale for each site.
+// Half precision is 16-bit fixed point, with a complex number to a word, in the code that the target unpacks fastest
+// (`FixedPoint`). Fields have a float scale for each site.
 //
 // A staggered site is too small to pay for that unpacking. It is five floats, with the top three bytes of the sixth
 // in the lowest bytes of the first three.
@@ -31,8 +31,7 @@ void with_any_precision(Precision precision, F&& f) {
     if constexpr (this_target == Target::cuda) with_constant<Precision::rough>(precision, f);
 }
 
-inline constexpr float half_bias = 257;
-// Links have no scale of their own. With this one, 1 has a code, and its product with the bias is exact.
+// Links have no scale of their own. With this one, 1 has a code, and its product with a bias is exact.
 inline constexpr float link_scale = 1 + 0x1p-14F;
 
 // (code - bias) unit. One instruction does it, but only if the product is not rounded: that would cost half a code.
@@ -71,6 +70,9 @@ struct Record {
     QS_INLINE void read(const View& view, const Member& m, const Where& where) {
         read_words(words, blocks(view, m), view.block_stride, where);
     }
+    static QS_INLINE void prefetch(const View& view, const Member& m, int site) {
+        prefetch_words<count, Like<Word, Real>>(blocks(view, m), view.block_stride, site);
+    }
     QS_INLINE void write(const View& view, const Member& m, int site) const {
         if (!m.idle) write_words(words, blocks(view, m), view.block_stride, site);
     }
@@ -79,11 +81,8 @@ struct Record {
     QS_INLINE Complex<Real> get(int i) const {
         using T = Scalar<Real>;
         if constexpr (half) {
-            constexpr float unit = scaled ? 1 : link_scale;
-            constexpr unsigned float_256 = 0x43800000;
-            const auto decode = [](const Like<Word, Real>& bits)
-                                    QS_LAMBDA { return convert<T>(unbiased(bits_as<Float>(bits), half_bias, unit)); };
-            return {decode(with_top<false>(words[i], float_256)), decode(with_top<true>(words[i], float_256))};
+            const auto z = FixedPoint::decode<Float>(words[i], scaled ? 1 : link_scale / FixedPoint::one);
+            return {convert<T>(z.re), convert<T>(z.im)};
         } else if constexpr (squeezed) {
             const auto im = i < 2 ? words[2 * i + 1] : low_bytes(words[0], words[1], words[2]);
             return {convert<T>(bits_as<Float>(words[2 * i])), convert<T>(bits_as<Float>(im))};
@@ -118,20 +117,17 @@ struct Record {
     template <int M>
     QS_INLINE void set(const Vector<M, Real>& v) {
         if constexpr (half) {
-            constexpr float top = 32767.0F / 32768;
-            Float inverse = splat<Float>(1 / link_scale);
+            Float inverse = splat<Float>(FixedPoint::one / link_scale);
             if constexpr (scaled) {
-                Real largest = splat<Real>(1e-30F);
+                Real largest = splat<Real>(FixedPoint::least_scale);
                 QS_UNROLL
                 for (int i = 0; i < N; ++i) largest = larger(larger(magnitude(v[i].re), magnitude(v[i].im)), largest);
-                inverse = top * reciprocal(convert<float>(largest));
-                words[N] = bits_as<Like<Word, Real>>(convert<float>(largest) * (1 / top));
+                inverse = FixedPoint::top * reciprocal(convert<float>(largest));
+                words[N] = bits_as<Like<Word, Real>>(convert<float>(largest) * (1 / FixedPoint::top));
             }
-            const auto code = [&](const Real& x) QS_LAMBDA {
-                return bits_as<Like<Word, Real>>(fused(convert<float>(x), inverse, splat<Float>(half_bias)));
-            };
             QS_UNROLL
-            for (int i = 0; i < N; ++i) words[i] = low_halves(code(v[i].re), code(v[i].im));
+            for (int i = 0; i < N; ++i)
+                words[i] = FixedPoint::encode(convert<float>(v[i].re), convert<float>(v[i].im), inverse);
         } else if constexpr (squeezed) {
             const auto bits = [](const Real& x) QS_LAMBDA { return bits_as<Like<Word, Real>>(convert<float>(x)); };
             const auto last = bits(v[2].im);

@@ -94,17 +94,26 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
     }
 }
 
+template <Precision P, LinkForm form>
+QS_INLINE void prefetch_link(const View& view, int parity, int mu, int site) {
+    Record<P, int(form), false, RealOf<P>>::prefetch(view, {parity, mu}, site);
+}
+
 // U, or its adjoint, times each spin's colour vector.
 template <bool adjoint, int N, class Real>
 QS_INLINE Vector<N, Real> transport(const Vector<9, Real>& u, const Vector<N, Real>& v) {
     Vector<N, Real> result;
     QS_UNROLL
-    for (int i = 0; i < N; ++i) {
-        const int colour = i % 3, spin = i - colour;
-        const auto entry = [&](int k) QS_LAMBDA { return adjoint ? conj(u[3 * k + colour]) : u[3 * colour + k]; };
-        result[i] = entry(0) * v[spin];
-        result[i].add(entry(1), v[spin + 1]);
-        result[i].add(entry(2), v[spin + 2]);
+    for (int k = 0; k < 3; ++k) {
+        QS_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const int colour = i % 3, spin = i - colour;
+            const Complex<Real> entry = adjoint ? conj(u[3 * k + colour]) : u[3 * colour + k];
+            if (k == 0)
+                result[i] = entry * v[spin];
+            else
+                result[i].add(entry, v[spin + k]);
+        }
     }
     return result;
 }

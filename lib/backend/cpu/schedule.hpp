@@ -91,7 +91,7 @@ struct FlushDenormals {
 };
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, int per_thread = 1, bool hops = false, class Args>
+template <class Real, auto body, int per_thread = 1, int hop_blocks = 0, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const int vectors = (domain.sites + lanes<Real> - 1) / lanes<Real>;
@@ -127,8 +127,17 @@ template <auto body, class Args, class State>
 void for_each_column(const Args& args, const SumView& sums, State* states, const Launch& launch) {
     for (int column = 0; column < launch.domain.columns; ++column) {
         double totals[SumView::max_count] = {};
-        for (int k = 0; k < sums.count; ++k)
-            for (int bin = 0; bin < SumView::bins; ++bin) totals[k] += bin_value(take_bin(sums, column, k, bin), bin);
+        for (int k = 0; k < sums.count; ++k) {
+            std::int64_t bins[SumView::bins] = {};
+            for (int replica = 0; replica < sums.replicas; ++replica) {
+                std::int64_t* from = sums.of(column, k, replica);
+                for (int bin = 0; bin < SumView::bins; ++bin) bins[bin] += from[bin];
+                // Writing would take the cache line from its thread, and most are empty.
+                for (int bin = 0; bin < SumView::bins; ++bin)
+                    if (from[bin] != 0) from[bin] = 0;
+            }
+            for (int bin = 0; bin < SumView::bins; ++bin) totals[k] += bin_value(bins[bin], bin);
+        }
         body(args, states[column], totals);
     }
 }

@@ -4,6 +4,7 @@
 #include "backend/launch.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <type_traits>
 #ifdef __x86_64__
@@ -135,6 +136,35 @@ template <class Word>
 QS_INLINE Word low_halves(const Word& low, const Word& high) {
     return (low & 0xffffU) | (high << 16);
 }
+
+// Two signed numbers to a word. The whole word converts to the real part in one instruction, since its high half is
+// chosen to make up for the imaginary part in its low half.
+struct FixedPoint {
+    static constexpr float one = 0x1p31F, top = 32766 * 0x1p16F, least_scale = 1e-26F;
+
+    template <class Float, class Word>
+    static QS_INLINE Complex<Float> decode(const Word& word, float unit) {
+        using Int = Like<int, Word>;
+        return {convert<float>(Int(word)) * unit, convert<float>(Int(word << 16)) * unit};
+    }
+    template <class Float>
+    static QS_INLINE Like<unsigned, Float> encode(const Float& re, const Float& im, const Float& factor) {
+        using Word = Like<unsigned, Float>;
+        const Word low = (Word(truncated(im * factor)) + 0x8000U) >> 16;
+        return ((Word(truncated(re * factor)) + 0x8000U - low) & 0xffff0000U) | low;
+    }
+
+private:
+    // A scalar conversion of NaN would be undefined.
+    template <class Float>
+    static QS_INLINE Like<int, Float> truncated(const Float& x) {
+        if constexpr (lanes<Float> == 1)
+            return int(std::lrint(x));
+        else
+            return convert<int>(x);
+    }
+};
+
 // A word with byte k of another for its lowest, and the reverse: the word of the lowest bytes of a, a, b and c.
 template <int k, class Word>
 QS_INLINE Word with_low_byte(const Word& word, const Word& other) {
@@ -151,68 +181,95 @@ QS_INLINE Word masked_into(const Word& word, unsigned mask, unsigned top) {
 
 QS_INLINE std::int64_t column_offset(int column, std::int64_t stride) { return column * stride; }
 
-// Where each lane finds its site. It works on 32-bit pieces, so a double is two of them.
+// Keeps the compiler from folding the words' offsets into an address, which would take a register for each.
+QS_INLINE const char* settled(const char* address) {
+    asm("" : "+r"(address));
+    return address;
+}
+
+// Where each lane finds its site. It works on 32-bit pieces, so a double is two of them. The sites are expected to be a
+// block of the field's own or, if they are `shifted`, to lie in two. Others are gathered, which is slower.
+template <bool shifted>
 class Route {
 public:
     template <class Index>
     QS_INLINE explicit Route(const Index& sites) {
         constexpr int n = lanes<Index>;
-        first_ = unsigned(sites[0]) / n;
-        direct_ = all(sites == int(first_ * n) + lane_numbers<Index>());
-        if (direct_) return;
-        Pieces pieces;
         if constexpr (sizeof(Index) == simd_bytes)
-            pieces = sites;
+            pieces_ = sites;
         else
-            pieces = Pieces(convert<std::int64_t>(2 * sites) | convert<std::int64_t>(2 * sites + 1) << 32);
-        block_ = pieces >> std::countr_zero(unsigned(lanes<Pieces>));
-        piece_ = pieces & (lanes<Pieces> - 1);
+            pieces_ = Pieces(convert<std::int64_t>(2 * sites) | convert<std::int64_t>(2 * sites + 1) << 32);
+        first_ = unsigned(sites[0]) / n;
+        if constexpr (shifted) {
+            second_ = unsigned(sites[n - 1]) / n;
+            const Pieces from_first = pieces_ - int(first_ * width), from_second = pieces_ - int(second_ * width);
+            const auto inside = [](const Pieces& place) QS_LAMBDA { return Like<unsigned, Pieces>(place) < width; };
+            order_ = inside(from_first) ? from_first : from_second + width;
+            expected_ = all(inside(from_first) | inside(from_second));
+            if (!expected_) order_ = lane_numbers<Pieces>();
+        } else {
+            expected_ = all(sites == int(first_ * n) + lane_numbers<Index>());
+        }
     }
 
-    // A block with the wanted sites in its lanes: one of the field's own if there is one, or else `spare`.
-    QS_INLINE const char* gather(Native<int>* spare, int words, const char* blocks, std::ptrdiff_t stride) const {
-        if (direct_) return blocks + first_ * stride;
-        permute_into(spare, words, blocks, stride);
-        return reinterpret_cast<const char*>(spare);
+    template <int K, class Words>
+    QS_INLINE void read(Words (&words)[K], const char* blocks, std::ptrdiff_t stride) const {
+        const char *from = settled(blocks + first_ * stride), *other = settled(blocks + second_ * stride);
+        Pieces spare[K];
+        if (!expected_) [[unlikely]]
+            from = gather(spare, K, blocks, stride, pieces_);
+        QS_UNROLL
+        for (int k = 0; k < K; ++k)
+            words[k] = Words(shifted ? permute(word(from, k), word(other, k), order_) : word(from, k));
     }
 
 private:
     using Pieces = Native<int>;
+    static constexpr int width = lanes<Pieces>;
 
-    static QS_INLINE Pieces permute(const char* word, const Pieces& order) {
-        Pieces v, result;
-        memcpy(&v, word, sizeof v);
+    static QS_INLINE Pieces block_of(const Pieces& pieces) { return pieces >> std::countr_zero(unsigned(width)); }
+    static QS_INLINE Pieces word(const char* block, int k) {
+        Pieces v;
+        memcpy(&v, block + k * simd_bytes, sizeof v);
+        return v;
+    }
+
+    // Lane i is piece order[i] of a and b in a row.
+    static QS_INLINE Pieces permute(const Pieces& a, const Pieces& b, const Pieces& order) {
 #if defined(__AVX512F__)
-        result = Pieces(_mm512_maskz_permutexvar_epi32(0xffff, __m512i(order), __m512i(v)));
+        return Pieces(_mm512_permutex2var_epi32(__m512i(a), __m512i(order), __m512i(b)));
 #elif defined(__AVX2__)
-        result = Pieces(_mm256_permutevar8x32_epi32(__m256i(v), __m256i(order)));
+        const auto of = [&](const Pieces& v) {
+            return Pieces(_mm256_permutevar8x32_epi32(__m256i(v), __m256i(order)));
+        };
+        return order < width ? of(a) : of(b);
 #else
-        for (int i = 0; i < lanes<Pieces>; ++i) result[i] = v[order[i]];
-#endif
+        Pieces result;
+        for (int i = 0; i < width; ++i) result[i] = order[i] < width ? a[order[i]] : b[order[i] - width];
         return result;
+#endif
     }
 
-    QS_CPU_CALL void permute_into(Pieces* out, int words, const char* blocks, std::ptrdiff_t stride) const {
-        const Pieces order = piece_, block = block_;
-        const char* first = blocks + first_ * stride;
-        unsigned left = lane_bits(block != int(first_));
-        if (left == 0)
-            for (int w = 0; w < words; ++w) out[w] = permute(first + w * simd_bytes, order);
-        for (bool begun = false; left != 0; begun = true) {
-            const int next = block_[std::countr_zero(left)];
-            const char* from = blocks + next * stride;
-            const Pieces here = block == next;
-            for (int w = 0; w < words; ++w) {
-                const Pieces others = begun ? out[w] : permute(first + w * simd_bytes, order);
-                out[w] = here ? permute(from + w * simd_bytes, order) : others;
-            }
-            left &= ~lane_bits(here);
-        }
+    static QS_CPU_CALL const char* gather(Pieces* out, int words, const char* blocks, std::ptrdiff_t stride,
+                                          Pieces pieces) {
+        const Pieces block = block_of(pieces), place = pieces & (width - 1);
+        const char* last = blocks + block[0] * stride;
+        Pieces order = place;
+        unsigned left = lane_bits(block != block[0]);
+        do {
+            const int next = block[std::countr_zero(left | 1U << (width - 1))];
+            order = block == next ? place + width : order;
+            for (int k = 0; k < words; ++k) out[k] = permute(word(last, k), word(blocks + next * stride, k), order);
+            last = reinterpret_cast<const char*>(out);
+            order = lane_numbers<Pieces>();
+            left &= ~lane_bits(block == next);
+        } while (left != 0);
+        return last;
     }
 
-    Pieces block_{}, piece_{};
-    unsigned first_;
-    bool direct_;
+    Pieces pieces_, order_{};
+    unsigned first_, second_ = 0;
+    bool expected_;
 };
 
 template <class Words>
@@ -229,10 +286,18 @@ QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_strid
     for (int k = 0; k < K; ++k) memcpy(&words[k], record + k * simd_bytes, sizeof(Words));
 }
 
+template <int K, class Words, bool shifted>
+QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_stride, const Route<shifted>& route) {
+    route.read(words, blocks, block_stride);
+}
+
+// Asks for the records that the same read will want a little later. The hardware cannot follow a stencil's many
+// streams.
 template <int K, class Words>
-QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_stride, const Route& route) {
-    Native<int> spare[K];
-    read_words(words, route.gather(spare, K, blocks, block_stride), 0, 0);
+QS_INLINE void prefetch_words(const char* blocks, int block_stride, int site) {
+    const char* record = settled(blocks + (unsigned(site) / lanes<Words> + 2) * std::ptrdiff_t(block_stride));
+    QS_UNROLL
+    for (int k = 0; k < K * simd_bytes; k += 64) __builtin_prefetch(record + k, 0, 2);
 }
 
 template <int K, class Words>

@@ -21,6 +21,7 @@ template <class T, class V>
 QS_INLINE T convert(V v) {
     return T(v);
 }
+QS_INLINE int first_lane(int v) { return v; }
 QS_INLINE bool any(bool mask) { return mask; }
 QS_INLINE bool all(bool mask) { return mask; }
 template <class V>
@@ -48,6 +49,23 @@ QS_INLINE unsigned with_top(unsigned word, unsigned top) {
     return __byte_perm(word, top, high ? 0x7632 : 0x7610);
 }
 QS_INLINE unsigned low_halves(unsigned low, unsigned high) { return __byte_perm(low, high, 0x5410); }
+
+// Two numbers in [-1, 1) to a word. Put under the high bits of the float 256, such a number x reads as 257 + x, so
+// unpacking needs no conversion instruction.
+struct FixedPoint {
+    static constexpr float one = 1, top = 32767.0F / 32768, least_scale = 1e-30F, bias = 257;
+
+    template <class Float>
+    static QS_INLINE Complex<float> decode(unsigned word, float unit) {
+        constexpr unsigned float_256 = 0x43800000;
+        return {fmaf(__uint_as_float(with_top<false>(word, float_256)), unit, -bias * unit),
+                fmaf(__uint_as_float(with_top<true>(word, float_256)), unit, -bias * unit)};
+    }
+    static QS_INLINE unsigned encode(float re, float im, float factor) {
+        return low_halves(__float_as_uint(fmaf(re, factor, bias)), __float_as_uint(fmaf(im, factor, bias)));
+    }
+};
+
 // A word with byte k of another for its lowest, and the reverse: the word of the lowest bytes of a, a, b and c.
 template <int k>
 QS_INLINE unsigned with_low_byte(unsigned word, unsigned other) {
@@ -67,6 +85,7 @@ QS_INLINE std::uint64_t column_offset(unsigned column, std::int64_t stride) {
     return std::uint64_t(column * 128) * unsigned(stride >> 7);
 }
 
+template <bool shifted>
 using Route = int;
 
 // sum + weight times the low or high 16 bits of a word, for a weight of 1 or -1.
@@ -112,6 +131,10 @@ QS_INLINE void read_words(Word (&words)[K], const char* blocks, int block_stride
         memcpy(&words[at / sizeof(Word)], &chunk, sizeof chunk);
     });
 }
+
+// Other warps hide the wait for memory.
+template <int K, class Word>
+QS_INLINE void prefetch_words(const char*, int, int) {}
 
 template <int K, class Word>
 QS_INLINE void write_words(const Word (&words)[K], char* blocks, int block_stride, int site) {

@@ -145,10 +145,11 @@ void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shar
     cudaLaunchKernelEx(&config, kernel, args...);
 }
 
-// Told that one block on a multiprocessor is enough, the compiler spends the registers of a hop on loading ahead.
-template <class Real, auto body, int per_thread, bool hops, class Args>
+// A hop states how many blocks must fit on a multiprocessor, and the compiler spends the registers that this leaves on
+// loading ahead. Other kernels state 0.
+template <class Real, auto body, int per_thread, int hop_blocks, class Args>
 __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
-                             hops ? 1 : 0) void site_kernel(const __grid_constant__ Args args, const Tiling tiling) {
+                             hop_blocks) void site_kernel(const __grid_constant__ Args args, const Tiling tiling) {
     const int bx = tiling.reverse ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
     const int by = tiling.reverse ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
     const int bz = tiling.reverse ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
@@ -163,7 +164,7 @@ __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
     const int xy = refine(in_plane, tiling.groups_bits) * blockDim.x + threadIdx.x;
     const int z = refine(in_z, tiling.z_bits), t = refine(in_t, tiling.t_bits);
     const int member = per_thread * ((bx - in_plane * tiling.chunks.value) * blockDim.y + threadIdx.y);
-    const bool early = hops && tiling.after_scalars;
+    const bool early = hop_blocks > 0 && tiling.after_scalars;
     if (!early) await_previous_kernel();
     if (xy >= tiling.plane || z >= tiling.nz || t >= tiling.nt || member >= tiling.members) return;
 
@@ -183,7 +184,7 @@ __global__ __launch_bounds__(max_block_threads(sizeof(Real), per_thread),
 }
 
 // Calls body(args, team) until the launch's domain is covered.
-template <class Real, auto body, int per_thread = 1, bool hops = false, class Args>
+template <class Real, auto body, int per_thread = 1, int hop_blocks = 0, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
     const Shape& shape = launch.shape;
@@ -213,7 +214,7 @@ void for_each(const Args& args, const Launch& launch) {
     const dim3 grid(chunks * count(plane, shape.lanes * shape.groups), slab * count(nt, shape.tile_t), shape.slabs);
     const int exchanged =
         domain.coupled ? 12 * sizeof(Complex<Real>) * shared_row<Real>(block.x * shape.members * block.z) : 0;
-    start_kernel(site_kernel<Real, body, per_thread, hops, Args>, grid, block,
+    start_kernel(site_kernel<Real, body, per_thread, hop_blocks, Args>, grid, block,
                  std::max(exchanged, 1024 * shape.shared_kb), launch, args, tiling);
 }
 
