@@ -18,15 +18,15 @@ QS_INLINE void pack_matrices(const PackMatrices& a, const Team<float>& team) {
     const auto entry = [&](int k) QS_LAMBDA {
         return one_row ? conj(a.in.get(0, std::int64_t(matrix) * length + k)) : a.in.get(k, team.site);
     };
-    float largest = 1e-30F;
+    float largest = FixedPoint::least_scale;
     for (int k = 0; k < length; ++k) largest = larger(larger(fabsf(entry(k).re), fabsf(entry(k).im)), largest);
     // A scale of few bits has an exact product with the bias. Rounding it up keeps the codes in range.
     const auto scale = bits_as<float>((bits_as<unsigned>(largest) + 0x20000U) & 0xffff0000U);
     a.matrices.scale(matrix, row) = scale;
-    const auto code = [inverse = 1 / scale](float x) QS_LAMBDA { return bits_as<unsigned>(x * inverse + half_bias); };
+    const float inverse = FixedPoint::one / scale;
     for (int k = 0; k < length; ++k)
         a.matrices.strip(matrix, k / strip_length, row)[k % strip_length] =
-            low_halves(code(entry(k).re), code(entry(k).im));
+            FixedPoint::encode(entry(k).re, entry(k).im, inverse);
 }
 void execute(const PackMatrices& a, const Launch& launch) { for_each<float, pack_matrices>(a, launch); }
 

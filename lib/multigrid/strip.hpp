@@ -39,13 +39,10 @@ QS_INLINE void store_strip(float* strip, int thread, const Strip& value) {
 
 // The codes are those of codec.hpp.
 QS_INLINE Strip load_strip(const unsigned* words, int thread, float scale) {
-    constexpr unsigned float_256 = 0x43800000;
     const Codes codes = reinterpret_cast<const Codes*>(words)[thread];
     Strip result;
     QS_UNROLL
-    for (int i = 0; i < strip_parts; ++i)
-        result[i] = {unbiased(bits_as<Float>(with_top<false>(codes.part[i], float_256)), half_bias, scale),
-                     unbiased(bits_as<Float>(with_top<true>(codes.part[i], float_256)), half_bias, scale)};
+    for (int i = 0; i < strip_parts; ++i) result[i] = FixedPoint::decode<Float>(codes.part[i], scale / FixedPoint::one);
     return result;
 }
 

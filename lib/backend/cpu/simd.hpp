@@ -127,16 +127,6 @@ QS_INLINE Index divide(const Index& n, const Divisor& d) {
     return convert<int>((convert<double>(n) + 0.5) * d.inverse);
 }
 
-// The low or high 16 bits of a word under the high 16 bits of `top`, and the reverse.
-template <bool high, class Word>
-QS_INLINE Word with_top(const Word& word, unsigned top) {
-    return (high ? word >> 16 : word & 0xffffU) | top;
-}
-template <class Word>
-QS_INLINE Word low_halves(const Word& low, const Word& high) {
-    return (low & 0xffffU) | (high << 16);
-}
-
 // Two signed numbers to a word. The whole word converts to the real part in one instruction, since its high half is
 // chosen to make up for the imaginary part in its low half.
 struct FixedPoint {
