@@ -143,6 +143,17 @@ TEST_F(RanksDisagree, OnASolver) {
     EXPECT_DISAGREEMENT(create([&](Options& o) { o.preconditioner = nothing; }), "preconditioner");
     REQUIRE_OK(create([&](Options& o) { o.user = x; }));
 
+    qslash_multigrid_options levels;
+    qslash_multigrid_options_init(&levels);
+    levels.vectors[0] = 8;
+    levels.setup_iterations[0] = one_or_two;
+    qslash::MultigridHandle setup;
+    EXPECT_DISAGREEMENT(qslash_multigrid_create(op, &levels, setup.out()), "setup_iterations[0]");
+    levels.setup_iterations[0] = 1;
+    REQUIRE_OK(qslash_multigrid_create(op, &levels, setup.out()));
+    EXPECT_DISAGREEMENT(qslash_multigrid_apply(setup, QSLASH_RESTRICTOR, one_or_two, x, b, 1), "level");
+    EXPECT_DISAGREEMENT(create([&](Options& o) { o.multigrid = setup; }), "multigrid");
+
     const Solver solver(op, solver_options());
     const FieldHandle one = op.field(QSLASH_ALL_SITES, 1), two = op.field(QSLASH_ALL_SITES, 1);
     EXPECT_DISAGREEMENT(qslash_solve(solver, x, b, one_or_two, nullptr), "columns");

@@ -78,6 +78,26 @@ public:
         for (int repeat = 0; repeat < 2; ++repeat) RUN(qslash_solve(solver_, reals(x), b, 2, nullptr));
     }
 
+    void multigrid() {
+        make_operator(action_of(QSLASH_WILSON, 3));
+        qslash_multigrid_options options;
+        qslash_multigrid_options_init(&options);
+        options.vectors[0] = 8;
+        options.setup_iterations[0] = 2;
+        const qslash_multigrid_options* input = constant(options);
+        qslash::MultigridHandle setup;
+        RUN(qslash_multigrid_create(op_, input, setup.out()));
+        const double* b = source(12, 1);
+        Array x(sites_ * 12);
+        RUN(qslash_multigrid_apply(setup, QSLASH_RESTRICTOR, 1, reals(x), b, 1));
+        keep(x);
+        qslash_solver_options with_setup = solver_options();
+        with_setup.multigrid = setup;
+        make_solver(with_setup);
+        RUN(qslash_solve(solver_, reals(x), b, 1, nullptr));
+        keep(x);
+    }
+
     void domain_wall() {
         qslash_action action = sample_action("mobius");
         action.ls = 2;
@@ -161,6 +181,7 @@ Array whole_job(const Lattice& lattice, const std::string& path, const Runner& r
     Job job(lattice, run);
     job.links(path.c_str());
     job.clover();
+    job.multigrid();
     job.domain_wall();
     job.staggered();
     return job.results;
