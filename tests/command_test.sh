@@ -65,6 +65,16 @@ exits 0 mobius qslash solve "${formula[@]}" --action mobius --mass 0.3 --ls 2 --
 holds 'close(one["pion"], doublet["pion"], 1e-7) and close(shamir["pion"], mobius["pion"], 1e-7)' \
     one doublet shamir mobius
 
+# Multigrid finds the same correlator, with its own levels or with the user's.
+multigrid=("${wilson[@]}" --mass 0 --solver multigrid)
+exits 0 chosen qslash "${multigrid[@]}"
+exits 0 given on_two_ranks "$command" "${multigrid[@]}" --grid 1x1x1x2 --mg-blocks 2x2x2x2,1x1x1x2 --mg-vectors "16, 8" \
+    --mg-setup-iterations 5,5 --mg-smoothing-steps 2 --mg-coarse-iterations 1,4
+holds 'close(one["pion"], chosen["pion"], 1e-7) and close(one["pion"], given["pion"], 1e-7)
+    and (chosen["solver"], chosen["fallback"], chosen["coarse_lattices"]) == ("multigrid", None, ["2x2x2x2"])
+    and (given["coarse_lattices"], given["vectors"]) == (["2x2x2x4", "2x2x2x2"], [16, 8])
+    and chosen["setup_seconds"] > 0 and chosen["iterations"] < given["iterations"] < one["iterations"]' one chosen given
+
 # A field survives both formats, and a file gives its own extents.
 exits 0 made qslash generate --gauge heatbath:5.7 --sweeps 5 "${small[@]}" --output field.ildg --json
 exits 0 stdout qslash generate --gauge field.ildg --output field.nersc --no-tune
@@ -86,6 +96,12 @@ holds 'bench["device"] and len(bench["cases"]) == 5 and all("seconds" in case fo
     and 0 < bench["cases"]["hisq-setup-16"]["error"] <= 1e-3
     and bench["cases"]["hisq-multishift-32"]["reference_iterations"] > 0' bench
 
+exits 0 masses qslash bench twisted-multigrid-32 --kappa 0.12,0.13 --mg-coarse-mu 0.01 --lattice 4x4x4x4 --sweeps 5 \
+    --no-tune --json
+holds 'list(masses["cases"]) == ["twisted-multigrid-32@0.12", "twisted-multigrid-32@0.13"]
+    and all(case["solver"] == "multigrid" and case["setup_seconds"] > 0 and case["coarse_mu"] == 0.01
+        and name[-4:] in case["action"] for name, case in masses["cases"].items())' masses
+
 head -c 100000 field.ildg >truncated.ildg
 refuses "truncated.ildg" qslash info truncated.ildg
 refuses "odd" qslash solve --gauge unit --lattice 4x4x4x7 --mass 0.1
@@ -95,6 +111,9 @@ refuses "--csw.*wilson" qslash solve "${formula[@]}" --mass 0.1 --csw 1
 refuses "--b5" qslash solve "${formula[@]}" --action mobius --mass 0.1 --ls 4 --b5 1,2,3
 refuses "--source" qslash solve "${formula[@]}" --mass 0.1 --source 0,0,0,8
 refuses "--output" qslash solve "${formula[@]}" --mass 0.1 --output ""
+refuses "--mg-levels.*--solver multigrid" qslash solve "${formula[@]}" --mass 0.1 --mg-levels 2
+refuses "--mg-blocks" qslash solve "${formula[@]}" --mass 0.1 --solver multigrid --mg-blocks 4x4x4
+refuses "multigrid.*staggered" qslash solve "${formula[@]}" --action staggered --mass 0.1 --solver multigrid
 refuses "no-such-case" qslash bench no-such-case
 refuses "grid" on_two_ranks "$command" solve "${formula[@]}" --mass 0.1 --grid 1x1x1x3
 

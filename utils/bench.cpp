@@ -130,7 +130,7 @@ Outcome run_solver_case(const Case& chosen, const Options& options, Stage& stage
         line += fmt::format(", set-up {}", readable_time(setup->seconds));
     }
     if (!chosen.point_sources() && !options.bench.no_reference) {
-        int& reference = stage.reference_iterations[chosen.action.name];
+        int& reference = stage.reference_iterations[to_string(chosen.action)];
         if (reference == 0) reference = reference_iterations(chosen, options.solver, op);
         figures["reference_iterations"] = iterations = reference;
         line += fmt::format(" (reference {})", reference);

@@ -128,7 +128,17 @@ std::vector<Case> select_cases(const std::vector<std::string>& words, const Opti
     std::vector<Case> cases;
     for (const auto& name : wanted) {
         if (!known.contains(name)) fail("there is no case or group '{}'; qslash bench --list shows them", name);
-        cases.push_back(with_overrides(known.at(name), options));
+        Case chosen = with_overrides(known.at(name), options);
+        if (options.bench.kappas.empty() || !chosen.action.parameters.contains("kappa")) {
+            cases.push_back(chosen);
+            continue;
+        }
+        for (const auto kappa : split(options.bench.kappas)) {
+            chosen.name = fmt::format("{}@{}", name, kappa);
+            chosen.action.parameters["kappa"] = kappa;
+            make_action(chosen.action); // refuses what is not a kappa
+            cases.push_back(chosen);
+        }
     }
     return cases;
 }

@@ -111,7 +111,9 @@ void add_bench_flags(CLI::App& app, Options& options) {
     app.add_option("CASE", bench.cases, "Cases or groups of them [a short set that suits the back end]")->type_name("");
     app.add_flag("--list", bench.list, "List the cases, and run none");
     add(app, "--ls", "LS", bench.ls, parse_positive, "Extent of the fifth dimension in domain-wall cases");
-    add(app, "--columns", "N", bench.columns, parse_positive, "Right-hand sides of hop, apply, cg and batch cases");
+    add(app, "--columns", "N", bench.columns, parse_positive,
+        "Right-hand sides of hop, apply, cg, batch and multigrid cases");
+    add(app, "--kappa", "K,...", bench.kappas, parse_path, "Run each case that has a kappa with each of these");
     app.add_flag("--no-reference", bench.no_reference, "Skip the double-precision CG that gives reference_iterations");
     add(app, "--gauge-cache", "DIR", bench.gauge_cache, parse_path, "Keep thermalised fields in this folder");
     add_heatbath_flags(app, options.gauge);

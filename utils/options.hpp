@@ -49,7 +49,7 @@ struct SolverOptions {
 struct BenchOptions {
     std::vector<std::string> cases;
     std::optional<int> ls, columns;
-    std::string gauge_cache;
+    std::string gauge_cache, kappas;
     bool list = false, no_reference = false;
 };
 

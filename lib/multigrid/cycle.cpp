@@ -5,6 +5,15 @@
 namespace qslash {
 namespace {
 
+// A polynomial gets the lowest degree that meets a tolerance on the typical source, up to a limit.
+struct Effort {
+    int iterations;
+    double tolerance;
+};
+constexpr Effort on_middle_level{6, 0.05}, on_coarsest_level{200, 0.02};
+// No more can be gained with 16 bits.
+constexpr double rounding = 1e-4;
+
 // Applies the polynomial's factors to x, and returns whichever of x and the spare field then holds it.
 // step(out, from, weight, at) sets out = from + weight r(at), where `out` may be `from` but not `at`. Fields that are
 // null stand for 0.
@@ -89,15 +98,16 @@ void Cycle<Operator>::fit(const Vector& b) const {
     const auto coarse = [&](const CoarseField& out, const CoarseField& in) {
         coarse_.schur(out, next_ ? (*next_)(in) : in);
     };
-    const int given = below_.settings.coarse_iterations, most = given != 0 ? given : next_ ? 4 : 200;
-    const double tolerance = given != 0 ? 1e-4 : next_ ? 0.05 : 0.02;
-    below_.solver = Arnoldi(coarse, source, coarse_.make(Sites::even, most + 1), tolerance).polynomial();
+    const int given = below_.settings.coarse_iterations;
+    const Effort effort = given != 0 ? Effort{given, rounding} : next_ ? on_middle_level : on_coarsest_level;
+    below_.solver =
+        Arnoldi(coarse, source, coarse_.make(Sites::even, effort.iterations + 1), effort.tolerance).polynomial();
 
     correct();
     s_.schur(spare_, x_, {-1, 1, b});
     const auto fine = [&](const Vector& out, const Vector& in) { s_.schur(out, in); };
     const Vector basis = s_.make(s_.sites(), below_.settings.smoothing_steps + 1);
-    below_.smoother = Arnoldi(fine, spare_, basis, 1e-4).polynomial();
+    below_.smoother = Arnoldi(fine, spare_, basis, rounding).polynomial();
 }
 
 template class Cycle<FineOperator>;

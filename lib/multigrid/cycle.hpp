@@ -14,7 +14,7 @@ namespace qslash {
 struct Below {
     Coarsening settings;
     CoarseOperator d;
-    const Prolongator<CoarseField>* next; // to the level of d, unless that is the coarsest
+    const Prolongator<CoarseField>* next; // P from the level below d, if there is one
     Polynomial smoother = {};             // of the level above d
     Polynomial solver = {};               // of d
 };

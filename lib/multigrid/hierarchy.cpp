@@ -5,9 +5,9 @@ namespace qslash {
 Hierarchy::Hierarchy(Multigrid& multigrid, Dirac& dirac, const qslash_matrix& matrix, const Chain& schur)
     : multigrid_(multigrid), fine_(dirac, matrix, schur, 1), action_(dirac.action()), dirac_version_(dirac.version()),
       multigrid_version_(multigrid.version()) {
-    const double added_mu = coarsest_mu(action_, multigrid.options()) - action_.mu;
-    const double twist = normalisation(action_) * (fine_.is_adjoint() ? -added_mu : added_mu);
     const int count = int(multigrid.steps().size());
+    const double added_mu = coarsest_mu(action_, multigrid.options(), count + 1) - action_.mu;
+    const double twist = normalisation(action_) * (fine_.is_adjoint() ? -added_mu : added_mu);
     CoarseTerms terms = multigrid.coarsen(fine_, schur.hop);
     for (int level = 1; level <= count; ++level) {
         const Prolongator<CoarseField>* p = level < count ? &multigrid.deeper(level) : nullptr;
@@ -18,11 +18,15 @@ Hierarchy::Hierarchy(Multigrid& multigrid, Dirac& dirac, const qslash_matrix& ma
     fit();
 }
 
+// A solver's residuals soon consist of what the cycle is worst at, so the polynomials are fitted again to what it
+// leaves of a random source.
 void Hierarchy::fit() {
     const Cycle<FineOperator> cycle(fine_, multigrid_.first(), below_, 1);
     const Field r = fine_.make();
     r.fill_formula(0xF17);
     impose_boundaries(action_, r);
+    cycle.fit(r);
+    fine_.schur(r, cycle(r), {-1, 1, r});
     cycle.fit(r);
     for (std::size_t k = 0; k < below_.size(); ++k)
         r.lattice().log(

@@ -3,19 +3,19 @@
 namespace qslash {
 
 Matrices::Matrices(Lattice& lattice, int count, int rows, int columns)
-    : lattice_(&lattice), backend_(&lattice.backend), count_(count),
-      words_(*backend_, std::size_t(count) * rows * columns),
-      scales_(*backend_, std::size_t(count) * rows), view_{words_.data(), scales_.data(), rows,
-                                                           columns / strip_length} {}
+    : lattice_(&lattice), count_(count), words_(lattice.backend, std::size_t(count) * rows * columns),
+      scales_(lattice.backend, std::size_t(count) * rows), view_{words_.data(), scales_.data(), rows,
+                                                                 columns / strip_length} {}
 
 Matrices::Matrices(const CoarseField& columns)
     : Matrices(columns.lattice(), columns.sites(), columns.components(), columns.columns()) {
-    backend_->launch(PackMatrices{view_, columns.view()}, {.sites = count_ * view_.rows},
-                     {"pack matrices", 1.5 * columns.bytes()});
+    lattice_->backend.launch(PackMatrices{view_, columns.view()}, {.sites = count_ * view_.rows},
+                             {"pack matrices", 1.5 * columns.bytes()});
 }
 
 void Matrices::set_row(int row, const CoarseField& vector) const {
-    backend_->launch(PackMatrices{view_, vector.view(), row}, {.sites = count_}, {"pack row", 1.5 * vector.bytes()});
+    lattice_->backend.launch(PackMatrices{view_, vector.view(), row}, {.sites = count_},
+                             {"pack row", 1.5 * vector.bytes()});
 }
 
 Multiply Matrices::product(const CoarseField& out, const CoarseField& in) const {
@@ -25,8 +25,8 @@ Multiply Matrices::product(const CoarseField& out, const CoarseField& in) const 
 template <class Kernel>
 void Matrices::launch(const Kernel& kernel, int items, int components, std::string_view name, bool tune) const {
     const int columns = kernel.columns, length = kernel.strips * strip_length;
-    const int per_thread = tile_for(backend_->target, columns > 1).columns;
-    const Domain domain{.sites = count_ * items * threads_of_strip(backend_->target),
+    const int per_thread = tile_for(lattice_->backend.target, columns > 1).columns;
+    const Domain domain{.sites = count_ * items * threads_of_strip(lattice_->backend.target),
                         .columns = (columns + per_thread - 1) / per_thread};
     std::function<Tuner::Trial()> prepare;
     if (tune)
@@ -34,18 +34,19 @@ void Matrices::launch(const Kernel& kernel, int items, int components, std::stri
             const CoarseField scratch(*lattice_, count_ / 2 + 1, 2 * components, columns); // in whole strips
             Kernel trial = kernel;
             trial.out = scratch.view();
-            return [this, trial, domain, scratch](const Shape& shape) { backend_->start(trial, domain, shape); };
+            return
+                [this, trial, domain, scratch](const Shape& shape) { lattice_->backend.start(trial, domain, shape); };
         };
     const std::string key = fmt::format("{}; {} matrices of {} x {}; {} columns{}", name, count_, kernel.rows, length,
                                         columns, tune ? "" : "; not tuned");
     const double entries = 1.0 * count_ * kernel.rows * length,
                  numbers = 1.0 * count_ * columns * (kernel.rows + length);
-    backend_->launch(kernel, domain, {name, 4 * entries + 8 * numbers, 8 * entries * columns},
-                     lattice_->tuner.shape(key, {domain, 4, 1}, prepare));
+    lattice_->backend.launch(kernel, domain, {name, 4 * entries + 8 * numbers, 8 * entries * columns},
+                             lattice_->tuner.shape(key, {domain, 4, 1}, prepare));
 }
 
 void Matrices::run(const Multiply& kernel, std::string_view name, bool tune) const {
-    launch(kernel, kernel.rows / tile_for(backend_->target, kernel.columns > 1).rows, view_.rows, name, tune);
+    launch(kernel, kernel.rows / tile_for(lattice_->backend.target, kernel.columns > 1).rows, view_.rows, name, tune);
 }
 
 void Matrices::run(const MultiplyAdjoint& kernel, std::string_view name, bool tune) const {

@@ -13,7 +13,7 @@ public:
     explicit Matrices(const CoarseField& columns);
 
     const MatricesView& view() const { return view_; }
-    void clear() const { backend_->zero(scales_.data(), scales_.size() * sizeof(float)); }
+    void clear() const { lattice_->backend.zero(scales_.data(), scales_.size() * sizeof(float)); }
     // One row of each matrix becomes the conjugate of that site of a field.
     void set_row(int row, const CoarseField& vector) const;
 
@@ -29,7 +29,6 @@ private:
     void launch(const Kernel& kernel, int items, int components, std::string_view name, bool tune) const;
 
     Lattice* lattice_;
-    Backend* backend_;
     int count_;
     Array<unsigned> words_;
     Array<float> scales_;

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::uint64_t seed = 0x3A17;
 
-// The part of a set-up's iterations that a refresh gets.
-constexpr int refresh_divisor = 6;
+// A refresh gets a part of the iterations, on level 0 and on the others, whose vectors start from those of level 0.
+constexpr std::array<int, 2> refresh_divisor = {8, 3};
 // |S v| / |v| is about 1 for vectors that have nothing to do with the links.
 constexpr double unrelated = 0.6;
 
@@ -83,8 +83,8 @@ void Multigrid::set_up(bool afresh) {
     while (std::ssize(lattices_) < count)
         lattices_.emplace_back(lattice, steps_[lattices_.size()].local, 2 * steps_[lattices_.size()].vectors);
     const auto improve = [&](int level, const auto& s, const auto& vectors) {
-        const int iterations = steps_[level].setup_iterations;
-        find_near_null(s, vectors, afresh || level > 0 ? iterations : (iterations - 1) / refresh_divisor + 1,
+        const int divisor = afresh ? 1 : refresh_divisor[std::min(level, 1)];
+        find_near_null(s, vectors, (steps_[level].setup_iterations - 1) / divisor + 1,
                        [&](int iteration, double residual) { report(level, iteration, residual); });
     };
 
@@ -129,7 +129,7 @@ qslash_multigrid_info Multigrid::info() const {
             info.lattice[level][mu] = level == 0 ? grid.global[mu] : steps_[level - 1].local[mu] * grid.ranks[mu];
         info.components[level] = level == 0 ? 12 : 2 * steps_[level - 1].vectors;
     }
-    info.coarse_mu = coarsest_mu(dirac_.action(), options_);
+    info.coarse_mu = coarsest_mu(dirac_.action(), options_, info.levels);
     info.setups = setups_;
     info.refreshes = refreshes_;
     return info;

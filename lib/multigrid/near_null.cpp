@@ -3,12 +3,16 @@
 #include "multigrid/coarse_operator.hpp"
 #include "multigrid/fine_operator.hpp"
 #include "multigrid/polynomial.hpp"
-#include "multigrid/settings.hpp"
 
 #include <cmath>
 
 namespace qslash {
 namespace {
+
+// The logarithm of what one filter does for a null vector.
+constexpr double gain = 4;
+// The vectors are good enough once a filter changes their largest Rayleigh quotient by less than this fraction.
+constexpr double settled = 0.02;
 
 // A little above the largest eigenvalue of S^dagger S.
 template <class Operator, class Vector>
@@ -40,7 +44,6 @@ void filter(const Operator& s, const Vector& v, const Vector& product, double cu
 template <class Operator>
 void find_near_null(const Operator& d, const typename Operator::Vector& vectors, int iterations,
                     const SetupProgress& progress) {
-    const double gain = 4; // the logarithm of what one filter does for a null vector
     const Operator s = d.with_columns(vectors.columns());
     double top = top_of_spectrum(s, vectors.columns(0, 1)), before = INFINITY;
     const auto product = s.make();
@@ -49,7 +52,7 @@ void find_near_null(const Operator& d, const typename Operator::Vector& vectors,
         s.normal(product, vectors);
         const double worst = std::ranges::max(dots(vectors, product), {}, &Complex64::re).re;
         progress(done, std::sqrt(worst));
-        if (!(worst > 0) || std::abs(worst / before - 1) < 0.05) return;
+        if (!(worst > 0) || std::abs(worst / before - 1) < settled) return;
         before = worst;
         top = std::max(top, 1.2 * worst); // in case a filter has brought out a mode above it
         const double cut = std::min(worst, top / 2);

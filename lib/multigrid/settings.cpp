@@ -53,6 +53,7 @@ std::vector<Coarsening> choose_levels(const Lattice& lattice, const Action& acti
     validate(o);
     require_multigrid(action);
     const auto given_or = [](int given, int usual) { return given != 0 ? given : usual; };
+    const bool twisted = action.mu != 0; // and so probably at the critical mass, where low modes are densest
     std::vector<Coarsening> steps;
     Extents finer = lattice.grid.local;
     for (int k = 0; k + 1 < given_or(o.levels, QSLASH_MAX_LEVELS); ++k) {
@@ -67,16 +68,20 @@ std::vector<Coarsening> choose_levels(const Lattice& lattice, const Action& acti
         if (!asked && !pays) break;
         require(first || coarser != finer,
                 "level {} of multigrid has local extents {}, which its blocks do not coarsen", k, to_string(finer));
-        steps.push_back({coarser, given_or(o.vectors[k], 24), given_or(o.setup_iterations[k], first ? 150 : 60),
-                         given_or(o.smoothing_steps[k], first ? 10 : 4), o.coarse_iterations[k]});
+        steps.push_back({coarser, given_or(o.vectors[k], twisted ? 32 : 24),
+                         given_or(o.setup_iterations[k], twisted || !first ? 140 : 110),
+                         given_or(o.smoothing_steps[k], first ? 8 : 4), o.coarse_iterations[k]});
         finer = coarser;
     }
     return steps;
 }
 
-double coarsest_mu(const Action& action, const qslash_multigrid_options& options) {
-    const double least = options.coarse_mu != 0 ? options.coarse_mu : 0.005;
-    return action.mu == 0 ? 0 : std::copysign(std::max(std::abs(action.mu), least), action.mu);
+// A larger mu shortens the coarsest solve. What that gets wrong is left to the level above, so it may be larger if that
+// is not the finest.
+double coarsest_mu(const Action& action, const qslash_multigrid_options& options, int levels) {
+    const double size = std::abs(action.mu);
+    const double least = options.coarse_mu != 0 ? options.coarse_mu : std::min((levels > 2 ? 4 : 2) * size, 0.004);
+    return size == 0 ? 0 : std::copysign(std::max(size, least), action.mu);
 }
 
 } // namespace qslash

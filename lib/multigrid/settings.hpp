@@ -21,6 +21,6 @@ void require_multigrid(const Action& action, const qslash_matrix& matrix = {});
 std::vector<Coarsening> choose_levels(const Lattice& lattice, const Action& action,
                                       const qslash_multigrid_options& options);
 // The mu of the coarsest level.
-double coarsest_mu(const Action& action, const qslash_multigrid_options& options);
+double coarsest_mu(const Action& action, const qslash_multigrid_options& options, int levels);
 
 } // namespace qslash

@@ -146,6 +146,20 @@ TEST_P(MultigridSolves, DefaultsSolveLightTwistedMassOnAPublishedField) {
     solve(problem, solver_options(full, QSLASH_MULTIGRID), problem.source(), 40);
 }
 
+TEST_P(MultigridSolves, TuningChangesNoBit) {
+    if (rank_count() > 1) GTEST_SKIP() << "slow on several ranks";
+    const auto solution = [&](int tune) {
+        qslash_context_options options = context_options(backend(), small_extents());
+        options.tune = tune;
+        const Lattice lattice(options);
+        load_formula_links(lattice);
+        const Dirac dirac(lattice, sample_action("wilson"));
+        const Multigrid multigrid(dirac, cheap_multigrid());
+        return Solver(dirac, multigrid.solver()).solve(formula_field(dirac.shape(), 2, 6)).x;
+    };
+    EXPECT_TRUE(solution(1) == solution(0));
+}
+
 // Its blocks have one site, and fewer components than there are vectors.
 TEST_P(MultigridSolves, TheSmallestLatticeAndFreeFieldsWork) {
     const Problem problem(backend(), sample_action("wilson"), unit_links({2, 2, 2, 2 * rank_count()}));
