@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
+#include <list>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -44,26 +45,49 @@ public:
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
     int sum_replicas() const override { return threads_; }
+    void release_workspace() override {
+        spare_.clear();
+        held_ = most_ = in_use_;
+    }
 
 private:
+    struct Block {
+        std::unique_ptr<char, decltype(&std::free)> memory;
+        std::size_t bytes;
+    };
+
+    // Fresh pages cost more than a pass over them, so large blocks are kept for reuse, up to a little more than was
+    // ever in use at once.
     Memory try_allocate(std::size_t bytes, bool /*shared*/) override {
+        constexpr std::size_t least_kept = 1 << 16, huge_page = 1 << 21;
         // Linux promises more memory than it has, and kills the job when that is touched.
         if (in_use_ + bytes > limit_) return {};
-        constexpr std::size_t huge_page = 1 << 21;
-        const std::size_t alignment = bytes >= huge_page ? huge_page : 64;
-        const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
-        auto* memory = static_cast<char*>(std::aligned_alloc(alignment, rounded));
-        if (memory == nullptr) return {};
-        if (alignment == huge_page) madvise(memory, rounded, MADV_HUGEPAGE);
+        most_ = std::max(most_, in_use_ + bytes);
+        auto block = std::ranges::find(spare_, bytes, &Block::bytes);
+        if (block == spare_.end()) {
+            for (; bytes >= least_kept && !spare_.empty() && held_ + bytes > most_ + most_ / 8; spare_.pop_front())
+                held_ -= spare_.front().bytes;
+            const std::size_t alignment = bytes >= huge_page ? huge_page : 64;
+            const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
+            Block fresh{{static_cast<char*>(std::aligned_alloc(alignment, rounded)), std::free}, bytes};
+            if (!fresh.memory) return {};
+            if (alignment == huge_page) madvise(fresh.memory.get(), rounded, MADV_HUGEPAGE);
+            block = spare_.insert(spare_.end(), std::move(fresh));
+            held_ += bytes;
+        }
+        used_.splice(used_.end(), spare_, block);
         in_use_ += bytes;
-        return {memory, [this, bytes](char* p) {
-                    std::free(p);
+        return {block->memory.get(), [this, block, bytes](char*) {
                     in_use_ -= bytes;
+                    if (bytes >= least_kept) return spare_.splice(spare_.end(), used_, block);
+                    held_ -= bytes;
+                    used_.erase(block);
                 }};
     }
 
     std::string model_ = cpu_model();
-    std::size_t in_use_ = 0;
+    std::list<Block> used_, spare_;
+    std::size_t in_use_ = 0, held_ = 0, most_ = 0;
     // The rest of this rank's share of the node is left to the host's own arrays.
     std::size_t limit_ = std::size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / comm.node_size() / 4 * 3;
 };
