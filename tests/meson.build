@@ -14,7 +14,7 @@ suite = executable('qslash-tests',
   'main.cpp', 'support/actions.cpp', 'support/dirac.cpp', 'support/job.cpp', 'support/lattice.cpp',
   'support/solver.cpp',
   'backend/tuner_test.cpp',
-  'comm/halo_test.cpp',
+  'comm/halo_test.cpp', 'comm/many_ranks_test.cpp',
   'dirac/derived_terms_test.cpp', 'dirac/known_answers_test.cpp', 'dirac/matrices_test.cpp',
   'dslash/storage_test.cpp',
   'gauge/gauge_test.cpp',
@@ -23,7 +23,7 @@ suite = executable('qslash-tests',
   'interfaces/ranks_disagree_test.cpp',
   'io/damaged_files_test.cpp', 'io/files_test.cpp',
   'multigrid/levels_test.cpp', 'multigrid/solves_test.cpp',
-  'solver/methods_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
+  'solver/methods_test.cpp', 'solver/polynomial_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
   include_directories: lib_include, link_with: reference, override_options: optimised ? ['optimization=1'] : [],
   cpp_args: lib_args, dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
 outside_mpi = executable('outside-mpi', 'interfaces/outside_mpi.c', dependencies: qslash_dep)
@@ -48,7 +48,10 @@ foreach ranks : ['2', '4']
   test('suite on @0@ ranks'.format(ranks), mpirun, args: ['--oversubscribe', '-n', ranks, suite],
        env: several_ranks, is_parallel: false, timeout: 1200)
 endforeach
+test('halos on 3 ranks', mpirun, env: several_ranks, is_parallel: false, timeout: 1200,
+     args: ['--oversubscribe', '-n', '3', suite, '--gtest_filter=SolvesOnManyRanks.*:Transports.*:Halos.WorkO*Grid/*'])
 test('outside MPI', mpirun, args: ['--oversubscribe', '-n', '2', outside_mpi], env: several_ranks, is_parallel: false)
+test('manual', find_program('docs_test.sh'))
 test('example', solve_example, env: one_rank, is_parallel: false, timeout: 120)
 test('installation', find_program('interfaces/install_test.sh'),
      args: [meson.project_build_root(), get_option('prefix'), get_option('libdir')],

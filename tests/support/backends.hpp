@@ -48,7 +48,7 @@ inline qslash_context_options context_options(const Backend& backend, const Exte
 // For SetUp. Every machine has a CPU, so the refusal of a plain one is left to fail the test.
 inline void skip_without_hardware(const Backend& backend) {
     if (backend.kind == QSLASH_BACKEND_CPU && backend.simd <= QSLASH_SIMD_PORTABLE) return;
-    const qslash_context_options options = context_options(backend, {4, 4, 4, 4});
+    const qslash_context_options options = context_options(backend, {2, 2, 2, 2 * rank_count()});
     ContextHandle context;
     if (qslash_context_create(MPI_COMM_WORLD, &options, context.out()) != QSLASH_SUCCESS)
         GTEST_SKIP() << qslash_last_error();

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Compiles each block of C in the manual, and checks that its table of options names every member of the structs.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# A block becomes a function, and may use these names without declaring them.
+{
+    echo '#include <qslash.h>
+          #include <stdio.h>
+          MPI_Comm comm;
+          qslash_context_options context_options;
+          qslash_context context;
+          qslash_gauge gauge;
+          qslash_action action;
+          qslash_operator op;
+          qslash_solver_options options;
+          qslash_solver solver;
+          qslash_result result, results[3];
+          double *links, *b, *x, *y;
+          int ranks[4], my_coordinates[4], my_device;
+          void* stream;
+          void make_source_on_gpu(double* source, void* cuda_stream);'
+    awk '/^```$/ && inside { print "}"; inside = 0 }
+         inside
+         /^```c$/ { printf "void block_%d(void) {\n#line %d \"%s\"\n", NR, FNR + 1, FILENAME; inside = 1 }' README.md docs/*.md
+} >"$scratch/blocks.c"
+grep -q 'void block_' "$scratch/blocks.c"
+mpicc -std=c99 -Wall -Werror -Iinclude -fsyntax-only "$scratch/blocks.c"
+
+mpicc -E -P include/qslash.h | tr -d '\n' | grep -o '{[^{}]*} qslash_[a-z]*_options' |
+    grep -o '[a-z_]*\(\[[^]]*\]\)*[;,]' | grep -o '^[a-z_]*' | grep -vx size >"$scratch/members.txt"
+while read -r member; do
+    grep -q "\`$member\`" docs/options.md || { echo "docs/options.md lacks $member" && exit 1; }
+done <"$scratch/members.txt"

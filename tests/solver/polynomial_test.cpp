@@ -1,0 +1,75 @@
+// Slow solves, which go on with a long polynomial. On a GPU these are the tests of rough precision.
+#include "support/solver.hpp"
+
+namespace test {
+namespace {
+
+// These take some hundreds of iterations. Smearing would make formula links too smooth for that.
+Problem slow_problem(const Backend& backend, qslash_action action, qslash_method method) {
+    action.mass = !is_wilson_like(action) ? 0.02 : method == QSLASH_CG ? -2.4 : -0.9;
+    if (action.mu != 0) action.mu = 0.03;
+    if (action.epsilon != 0) action.epsilon = 0.01;
+    if (is_domain_wall(action)) action.ls = 6, action.m5 = 2.6;
+    Links u = formula_links(small_extents(), 1);
+    if (has_long_links(action)) {
+        const Lattice lattice(backend, small_extents());
+        REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), 0, 1, 0, 2));
+        u.array = lattice.links();
+    }
+    return {backend, action, u};
+}
+
+qslash_solver_options with_polynomial(const qslash_matrix& matrix, qslash_method method, int polynomial) {
+    qslash_solver_options options = solver_options(matrix, method);
+    options.polynomial = polynomial;
+    return options;
+}
+
+// A wrong polynomial would show only in the number of iterations, or in a fallback.
+void expect_as_good_as_none(const Problem& problem, const qslash_matrix& matrix, qslash_method method) {
+    SCOPED_TRACE(describe(matrix));
+    const Solution plain = problem.solve(with_polynomial(matrix, method, 0), problem.source());
+    const Solution solution = problem.solve(with_polynomial(matrix, method, 1), problem.source());
+    EXPECT_GT(norm(solution.x - plain.x), 0) << "it was not used in " << plain.iterations() << " iterations";
+    EXPECT_LT(solution.iterations(), 2 * plain.iterations());
+    EXPECT_EQ(solution.results[0].final_method, method);
+    EXPECT_EQ(solution.results[0].final_precision, QSLASH_HALF);
+}
+
+class Chebyshev : public ActionTest {};
+FOR_ACTIONS(Chebyshev, fast_backends(),
+            (Names{"twisted_mass", "twisted_clover", "clover_doublet", "mobius", "zmobius", "staggered", "asqtad"}));
+
+TEST_P(Chebyshev, TakesAboutAsManyProducts) {
+    expect_as_good_as_none(slow_problem(backend(), action(), QSLASH_CG), full, QSLASH_CG);
+}
+
+class Richardson : public ActionTest {};
+FOR_ACTIONS(Richardson, fast_backends(), (Names{"wilson", "clover"}));
+
+TEST_P(Richardson, TakesAboutAsManyProducts) {
+    const Problem problem = slow_problem(backend(), action(), QSLASH_BICGSTAB);
+    for (const qslash_matrix& matrix : {full, matrix_of(QSLASH_SCHUR_ASYMMETRIC, QSLASH_ODD, QSLASH_ADJOINT)})
+        expect_as_good_as_none(problem, matrix, QSLASH_BICGSTAB);
+}
+
+class Polynomials : public ActionTest {};
+FOR_ACTIONS(Polynomials, fast_backends(), (Names{"wilson", "asqtad"}));
+
+// Under an absolute tolerance, the small source is done before it could turn out slow.
+TEST_P(Polynomials, LeaveAColumnTheSameBitsInAnyBatch) {
+    const qslash_method method = is_staggered(action()) ? QSLASH_CG : QSLASH_BICGSTAB;
+    const Problem problem = slow_problem(backend(), action(), method);
+    Array b = 1e-6 * problem.source();
+    append(b, problem.source());
+    append(b, column(problem.shape(), point_sources(problem.shape(), {0, 0, 0, 0}), 1));
+    qslash_solver_options options = with_polynomial(full, method, 1);
+    options.tolerance = 0;
+    options.absolute_tolerance = 1e-6;
+    const Array together = problem.solve(options, b).x;
+    options.max_batch = 1;
+    EXPECT_EQ(norm(problem.solve(options, b).x - together), 0);
+}
+
+} // namespace
+} // namespace test
