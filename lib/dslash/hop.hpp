@@ -92,7 +92,9 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
             add_expanded<mu>(sum[m], sign, weight * half.scale, transport<!forward>(u, half.v));
     };
     const auto local = [&](const Member& m) QS_LAMBDA {
-        if constexpr (mu == 3) Record<P, N, true, Real>::prefetch(p.in, m, step.first_neighbour);
+        // Each leg asks ahead for one of the fields that come from far away, which spreads the requests evenly.
+        const View& later = mu == 0 ? (forward ? p.x : p.z) : mu == 1 ? (forward ? p.out : p.out2) : p.in;
+        if (later) Record<P, N, true, Real>::prefetch(later, m, mu < 2 ? team.site : step.first_neighbour);
         const auto psi = load_record<P, N>(p.in, m, step.neighbour);
         return Scaled<projected<N>, Real>{project<mu>(sign, psi), psi.scale()};
     };

@@ -22,7 +22,6 @@ QS_INLINE auto fetch(const Team<Real, M>& team, bool wanted, const Read& read) {
 
 template <Precision P, int N, bool early, class Real, int M>
 QS_INLINE auto fetch_field(const Team<Real, M>& team, bool wanted, const View& view) {
-    if (wanted) team.each([&](const Member& m) QS_LAMBDA { Record<P, N, true, Real>::prefetch(view, m, team.site); });
     return fetch<early>(team, wanted, [&](const Member& m) QS_LAMBDA { return load_record<P, N>(view, m, team.site); });
 }
 
