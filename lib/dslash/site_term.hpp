@@ -31,6 +31,7 @@ QS_CPU_CALL void add_clover(Vectors<12, Real, M>& sum, const View& clover, Vecto
                             const Team<Real, M>& team) {
     QS_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
+        Record<P, 18, true, Real>::prefetch(clover, {0, chirality}, team.site);
         const auto h = load_scaled<P, 18>(clover, {0, chirality}, team.site);
         team.each([&](const Member& m) QS_LAMBDA { add_product(sum[m], chirality, h, psi[m]); });
     }

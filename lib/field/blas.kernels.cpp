@@ -39,7 +39,9 @@ QS_INLINE void combine(const Combine& a, const Team<Real>& team) {
                         if constexpr (two) c[k][1] = splat<Scalar<TermReal>>(series.in_second.of(m.column, first + k));
                     }
                     wanted[k] = c[k][0].re != 0 || c[k][0].im != 0 || c[k][1].re != 0 || c[k][1].im != 0;
-                    if (wanted[k]) records[k].read(view, m, team.site);
+                    if (!wanted[k]) continue;
+                    records[k].prefetch(view, m, team.site);
+                    records[k].read(view, m, team.site);
                 }
                 QS_UNROLL
                 for (int k = 0; k < at_once; ++k) {
