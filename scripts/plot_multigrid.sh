@@ -11,9 +11,8 @@ set terminal svg size 760,440 font "sans,13" background "white"
 set output "multigrid.svg"
 set logscale xy
 set xrange [0.004:0.2]
-set yrange [0.04:8]
 set xtics (0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
-set ytics (0.05, 0.1, 0.2, 0.5, 1, 2, 5)
+set ytics (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20)
 set xlabel "quark mass, in lattice units"
 set ylabel "seconds for one source"
 set grid
