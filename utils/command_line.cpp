@@ -81,6 +81,7 @@ void add_solver_flags(CLI::App& app, SolverOptions& options) {
     add_choice<qslash_precision>(app, "--precision", options.precision, "Precision of the iterations, to start with");
     add(app, "--tol", "TOL", options.tolerance, parse_real, "Tolerance on the true relative residual [1e-10]");
     add(app, "--max-iterations", "N", options.max_iterations, parse_positive, "Iteration limit [100000]");
+    app.add_flag("--no-polynomial", options.no_polynomial, "Keep slow solves on a GPU from using a long polynomial");
     app.option_defaults()->group("Multigrid (a list has an entry for each level but the coarsest, finest first)");
     for (const MultigridFlag& flag : multigrid_flags) {
         const auto store = [&options, &flag](const std::string& text) { options.multigrid[flag.name] = text; };

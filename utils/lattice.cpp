@@ -66,6 +66,7 @@ qslash_solver_options solver_options(const SolverOptions& chosen) {
     options.precision = chosen.precision.value_or(options.precision);
     options.tolerance = chosen.tolerance.value_or(options.tolerance);
     options.max_iterations = chosen.max_iterations.value_or(options.max_iterations);
+    if (chosen.no_polynomial) options.polynomial = 0;
     return options;
 }
 

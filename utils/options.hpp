@@ -43,6 +43,7 @@ struct SolverOptions {
     std::optional<qslash_precision> precision;
     std::optional<double> tolerance;
     std::optional<int> max_iterations;
+    bool no_polynomial = false;
     std::map<std::string, std::string> multigrid; // each --mg- flag that was given, and its text
 };
 

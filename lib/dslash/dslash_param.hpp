@@ -94,7 +94,7 @@ std::string to_string(const DslashParam& p);
 constexpr int shared_members(Precision precision, int components, LinkForm near, bool clover, bool slices) {
     if (near == LinkForm::none) return 1;
     if (components == 3) return precision == Precision::fp64 ? 1 : 4;
-    if (precision == Precision::rough) return 2;
+    if (precision == Precision::rough) return clover && slices ? 1 : 2;
     return precision == Precision::half && (near == LinkForm::wide ? !clover : !slices) ? 2 : 1;
 }
 

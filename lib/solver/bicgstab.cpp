@@ -65,7 +65,7 @@ public:
 
     bool is_slow(int k) const override { return inverse_ && falls_slower_than(columns[k], 5); }
 
-    std::function<std::unique_ptr<Krylov>(System&)> with_polynomial() const override {
+    std::function<std::unique_ptr<Krylov>(System&)> successor() const override {
         return [](System& system) { return std::make_unique<Bicgstab>(system, Precision::half, true); };
     }
 

@@ -66,7 +66,7 @@ public:
     // Rough numbers have a small range, which the spectrum must fit.
     bool is_slow(int k) const override { return falls_slower_than(columns[k], 40) && top(k) > 1e-2 && top(k) < 1e3; }
 
-    std::function<std::unique_ptr<Krylov>(System&)> with_polynomial() const override {
+    std::function<std::unique_ptr<Krylov>(System&)> successor() const override {
         std::vector<double> tops(columns.size());
         for (int k = 0; k < layout_.columns; ++k) tops[k] = std::max(top(k), 1e-2);
         return [tops](System& system) { return make_polynomial_cg(system, tops); };

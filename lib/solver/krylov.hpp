@@ -29,10 +29,10 @@ public:
     // A few iterations, after which x and `columns` are up to date.
     virtual void round(const Field& x) = 0;
 
-    // Whether a column that has paused would go faster with a long polynomial for a preconditioner.
+    // Whether a column that has paused would go faster with the successor, which adds a long polynomial or drops it.
     virtual bool is_slow(int /*column*/) const { return false; }
-    // Makes the method that has one. It outlives this one, so that the two need not hold their fields at once.
-    virtual std::function<std::unique_ptr<Krylov>(System&)> with_polynomial() const { return {}; }
+    // Makes that method. It outlives this one, so that the two need not hold their fields at once.
+    virtual std::function<std::unique_ptr<Krylov>(System&)> successor() const { return {}; }
 
     std::vector<Column> columns;
 

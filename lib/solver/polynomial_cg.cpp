@@ -59,6 +59,22 @@ public:
             combine(r_, {{{each(c.alpha), -1}, w_}}, {.keep = 1, .skip = paused(), .sums = sums});
             step(Phase::flexible_count, 0);
         });
+        for (std::size_t k = 0; k < columns.size(); ++k) {
+            if (columns[k].resting != 0) continue;
+            Column& all = since_start_[k];
+            if (all.iterations == 0) all.start_r2 = columns[k].start_r2;
+            all.iterations += terms;
+            all.r2 = columns[k].r2;
+        }
+    }
+
+    // A solve this slow has a few very low modes. CG alone removes them for good, but rough rounding brings them back.
+    bool is_slow(int k) const override {
+        return since_start_[k].iterations > 1000 && falls_slower_than(since_start_[k], 700);
+    }
+
+    std::function<std::unique_ptr<Krylov>(System&)> successor() const override {
+        return [](System& system) { return make_cg(system, Precision::half); };
     }
 
 private:
@@ -99,6 +115,7 @@ private:
     Map map_, rough_;
     Field terms_, r_, z_, p_, w_; // z is the preconditioned r, and w is the matrix times p
     Table weights_;
+    std::vector<Column> since_start_ = columns; // their iterations and residuals, across replacements
     // Staggered links are rounded so coarsely that a replaced residual jumps, and each direction must then be made
     // conjugate to the last explicitly. Otherwise the usual ratio of norms converges faster.
     bool conjugates_;

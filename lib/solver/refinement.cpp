@@ -17,7 +17,7 @@ struct Track {
     int strikes = 0; // since then, the times that the iterated residual proved false
     double deflated_at = INFINITY;
     std::optional<qslash_stop> stop;
-    bool slow = false; // it waits to go on with a long polynomial
+    bool slow = false; // it waits to go on with the method's successor
     bool retired = false;
 };
 
@@ -157,7 +157,7 @@ private:
     }
 
     bool may_hand_over() const {
-        return now_.polynomial && now_.precision == Precision::half && now_.method != QSLASH_GCR;
+        return now_.polynomial && hand_overs_ < 2 && now_.precision == Precision::half && now_.method != QSLASH_GCR;
     }
 
     // A slow column waits for the others, so that its iterations are the same in any batch.
@@ -165,10 +165,10 @@ private:
         if (!may_hand_over()) return;
         for (int k = 0; k < size(); ++k) tracks_[k].slow |= tracks_[k].excess > 100 && krylov_->is_slow(k);
         if (!std::ranges::all_of(tracks_, [](const Track& t) { return t.retired || t.slow; })) return;
-        const auto make = krylov_->with_polynomial();
+        const auto make = krylov_->successor();
         krylov_.reset();
         krylov_ = make(system_);
-        now_.polynomial = false;
+        ++hand_overs_;
         for (Track& t : tracks_) t.slow = false;
     }
 
@@ -182,7 +182,8 @@ private:
             const double reduction = deep ? std::min(1 / t.excess, t.strikes == 1 ? 1e-6 : 1e-12) : 0.98 / t.excess;
             int iterations = goals_[k].iterations - t.result.iterations;
             // A slow column should show itself early.
-            if (may_hand_over()) iterations = std::min(iterations, now_.method == QSLASH_CG ? 3 * cg_ring : 12);
+            if (may_hand_over() && hand_overs_ == 0)
+                iterations = std::min(iterations, now_.method == QSLASH_CG ? 3 * cg_ring : 12);
             result.push_back({t.retired || t.slow, reduction, iterations, deep});
         }
         return result;
@@ -214,6 +215,7 @@ private:
         }
 
         krylov_.reset();
+        hand_overs_ = 0;
         correction_ = {};
         for (int k = 0; k < size(); ++k) {
             Track& t = tracks_[k];
@@ -278,6 +280,7 @@ private:
     std::vector<Track> tracks_;
     Array<int> retired_;
     std::unique_ptr<Krylov> krylov_;
+    int hand_overs_ = 0; // to a long polynomial, and back
 };
 
 } // namespace

@@ -49,39 +49,38 @@ void ShiftFollowers::advance(const Column& base, const Field& first) {
 std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b,
                                 std::span<const double> shifts, const std::vector<Goal>& goals, Strategy& strategy) {
     constexpr std::array<double, 3> floor = {1e-6, 1e-9, 1e-16};
-    const int lead = int(std::ranges::min_element(shifts) - shifts.begin());
     const double b_norm = norms(b)[0];
     std::vector<int> iterations(shifts.size());
     x.zero();
-    if (b_norm == 0 || goals[lead].iterations == 0) return iterations;
+    if (b_norm == 0 || goals[0].iterations == 0) return iterations;
 
     std::vector<ShiftFollowers::Shift> list;
     for (std::size_t k = 0; k < shifts.size(); ++k) {
         double wanted = goals[k].heavy_quark > 0 ? 0 : 1;
         for (const double tolerance : {goals[k].relative, goals[k].absolute / b_norm})
             if (tolerance > 0) wanted = std::min(wanted, tolerance / 2);
-        list.push_back({shifts[k] - shifts[lead], std::max(wanted, floor[int(strategy.precision)]), goals[k].borrowed});
+        list.push_back({shifts[k] - shifts[0], std::max(wanted, floor[int(strategy.precision)]), goals[k].borrowed});
     }
-    list[lead].done = true;
+    list[0].done = true;
     ShiftFollowers followers(x, strategy.precision, list);
-    System system(dirac, matrix, {shifts[lead]}, false);
+    System system(dirac, matrix, {shifts[0]}, false);
     const auto cg = make_cg(system, strategy.precision, &followers);
     const Column& base = cg->columns[0];
     const double deepest = std::ranges::min(list, {}, &ShiftFollowers::Shift::tolerance).tolerance;
     const TemporalGauge* gauge = system.temporal_gauge(strategy.precision);
     copy(system.residual(), b);
     if (gauge != nullptr) gauge->enter(system.residual());
-    cg->resume(x.columns(lead, 1), system.residual(), {{false, deepest, goals[lead].iterations, true}});
+    cg->resume(x.columns(0, 1), system.residual(), {{false, deepest, goals[0].iterations, true}});
     for (double residual = 1; base.paused == 0 && !strategy.cancelled;) {
         const auto satisfied = [](const ShiftFollowers::Shift& s) { return s.done || s.to_the_end; };
-        if (residual <= list[lead].tolerance && std::ranges::all_of(followers.shifts, satisfied)) break;
-        cg->round(x.columns(lead, 1));
+        if (residual <= list[0].tolerance && std::ranges::all_of(followers.shifts, satisfied)) break;
+        cg->round(x.columns(0, 1));
         residual = std::sqrt(base.r2 / base.start_r2);
         strategy.cancelled = strategy.cancels && strategy.cancels(base.iterations, residual);
     }
     if (gauge != nullptr) gauge->leave(x);
     std::ranges::transform(followers.shifts, iterations.begin(), &ShiftFollowers::Shift::iterations);
-    iterations[lead] = base.iterations;
+    iterations[0] = base.iterations;
     return iterations;
 }
 

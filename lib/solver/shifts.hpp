@@ -29,7 +29,7 @@ private:
     double previous_alpha_ = 1;
 };
 
-// Sets column k of x to an approximate solution for shifts[k], and returns the iterations that each took part in.
+// Sets column k of x to an approximate solution for shifts[k], which rise, and returns the iterations of each.
 std::vector<int> solve_together(Dirac& dirac, const qslash_matrix& matrix, const Field& x, const Field& b,
                                 std::span<const double> shifts, const std::vector<Goal>& goals, Strategy& strategy);
 

@@ -110,9 +110,10 @@ Strategy Solver::strategy() {
         deflation_version_ = dirac_.version();
     }
     if (deflation_) s.deflation = &*deflation_;
-    // A small lattice has few low staggered modes, which CG removes for good only if it rounds little.
+    // Rough rounding brings back low modes that have been removed: by deflation or, where they are few, by CG itself.
     const bool few_modes = is_staggered(action) && volume(dirac_.lattice().grid.global) < 200000;
-    s.polynomial = options_.polynomial < 0 ? dirac_.lattice().backend.is_gpu() && !few_modes : options_.polynomial != 0;
+    const bool pays = dirac_.lattice().backend.is_gpu() && !few_modes && !deflation_;
+    s.polynomial = options_.polynomial < 0 ? pays : options_.polynomial != 0;
     return s;
 }
 

@@ -1,8 +1,16 @@
 // Slow solves, which go on with a long polynomial. On a GPU these are the tests of rough precision.
+#include <numeric>
+
 #include "support/solver.hpp"
 
 namespace test {
 namespace {
+
+Links random_links(const Backend& backend, const Extents& extents) {
+    const Lattice lattice(backend, extents);
+    REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), 0, 1, 0, 2));
+    return {extents, lattice.links()};
+}
 
 // These take some hundreds of iterations. Smearing would make formula links too smooth for that.
 Problem slow_problem(const Backend& backend, qslash_action action, qslash_method method) {
@@ -10,13 +18,8 @@ Problem slow_problem(const Backend& backend, qslash_action action, qslash_method
     if (action.mu != 0) action.mu = 0.03;
     if (action.epsilon != 0) action.epsilon = 0.01;
     if (is_domain_wall(action)) action.ls = 6, action.m5 = 2.6;
-    Links u = formula_links(small_extents(), 1);
-    if (has_long_links(action)) {
-        const Lattice lattice(backend, small_extents());
-        REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), 0, 1, 0, 2));
-        u.array = lattice.links();
-    }
-    return {backend, action, u};
+    return {backend, action,
+            has_long_links(action) ? random_links(backend, small_extents()) : formula_links(small_extents(), 1)};
 }
 
 qslash_solver_options with_polynomial(const qslash_matrix& matrix, qslash_method method, int polynomial) {
@@ -42,6 +45,26 @@ FOR_ACTIONS(Chebyshev, fast_backends(),
 
 TEST_P(Chebyshev, TakesAboutAsManyProducts) {
     expect_as_good_as_none(slow_problem(backend(), action(), QSLASH_CG), full, QSLASH_CG);
+}
+
+class VerySlowSolves : public BackendTest {};
+ON_FAST_BACKENDS(VerySlowSolves);
+
+// Iterations come in steps of 17 with the polynomial, and of 16 or fewer without.
+TEST_P(VerySlowSolves, DropThePolynomialAgain) {
+    const Problem problem(backend(), action_of(QSLASH_STAGGERED, 0.002), random_links(backend(), {8, 8, 8, 8}));
+    qslash_solver_options options = with_polynomial(full, QSLASH_CG, 1);
+    options.max_iterations = 3000;
+    std::vector<int> counts;
+    options.user = &counts;
+    options.progress = [](void* user, int iteration, double) {
+        static_cast<std::vector<int>*>(user)->push_back(iteration);
+        return 0;
+    };
+    Solver(problem.dirac, options).solve(problem.source());
+    std::adjacent_difference(counts.begin(), counts.end(), counts.begin());
+    EXPECT_GT(std::ranges::count(counts, 17), 1000 / 17);
+    EXPECT_GT(std::count(counts.end() - 10, counts.end(), 16), 5);
 }
 
 class Richardson : public ActionTest {};

@@ -136,7 +136,12 @@ struct Tiling {
 template <class... Parameters, class... Args>
 void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shared, const Launch& launch,
                   const Args&... args) {
-    if (shared > 48 * 1024) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
+    // The allowance belongs to the kernel, which other threads launch too. So it is always the largest.
+    if (int device = 0, most = 0; shared > 48 * 1024) {
+        cudaGetDevice(&device);
+        cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
+    }
     cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
 
