@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Draws docs/multigrid.svg from the table of masses in docs/multigrid.md, so that the figures stand in one place.
+# Draws docs/multigrid.svg from the table of masses in docs/performance.md, so that the figures stand in one place.
 # Needs gnuplot.
 set -euo pipefail
 cd "$(dirname "$0")/../docs"
 
 gnuplot <<'PLOT'
-rows = "< sed -n '/^### Against the quark mass/,/^### /p' multigrid.md | grep '^| 0' | sed 's/([0-9]*)//g'"
+rows = "< sed -n '/^## Multigrid/,/^## /p' performance.md | grep '^| 0' | sed 's/([0-9]*)//g'"
 set datafile separator "|"
 set terminal svg size 760,440 font "sans,13" background "white"
 set output "multigrid.svg"
