@@ -285,7 +285,8 @@ QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_strid
 // streams.
 template <int K, class Words>
 QS_INLINE void prefetch_words(const char* blocks, int block_stride, int site) {
-    const char* record = settled(blocks + (site * sizeof(Scalar<Words>) / simd_bytes + 1) * std::ptrdiff_t(block_stride));
+    const char* record =
+        settled(blocks + (site * sizeof(Scalar<Words>) / simd_bytes + 1) * std::ptrdiff_t(block_stride));
     QS_UNROLL
     for (int k = 0; k < K * simd_bytes; k += 64) __builtin_prefetch(record + k);
 }
