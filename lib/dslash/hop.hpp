@@ -50,6 +50,15 @@ QS_INLINE Step<mu, Index> take_step(const DslashParam& p, const Legs& legs, cons
             To(link)};
 }
 
+// A GPU reads a ghost as a spinor whose lower spins are 0, which the projection leaves as it is. So the threads of a
+// warp part for the load alone.
+template <Precision P, int N, int mu, class Index>
+QS_INLINE auto load_neighbour(const DslashParam& p, const Member& m, const Step<mu, Index>& step) {
+    if constexpr (this_target == Target::cuda)
+        if (step.needs_ghosts) return load_record<P, projected<N>>(p.ghosts, m, step.ghost).template extended<N>();
+    return load_record<P, N>(p.in, m, step.neighbour);
+}
+
 // sum += U chi, or sum -= U^dagger chi.
 template <bool forward, class Real>
 QS_INLINE void add_staggered(Vector<3, Real>& sum, const Vector<9, Real>& u, const Vector<3, Real>& chi) {
@@ -95,10 +104,10 @@ QS_CPU_CALL void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const
         // Each leg asks ahead for one of the fields that come from far away, which spreads the requests evenly.
         const View& later = mu == 0 ? (forward ? p.x : p.z) : mu == 1 ? (forward ? p.out : p.out2) : p.in;
         if (later) Record<P, N, true, Real>::prefetch(later, m, mu < 2 ? team.site : step.first_neighbour);
-        const auto psi = load_record<P, N>(p.in, m, step.neighbour);
+        const auto psi = load_neighbour<P, N>(p, m, step);
         return Scaled<projected<N>, Real>{project<mu>(sign, psi), psi.scale()};
     };
-    if (!step.needs_ghosts) [[likely]]
+    if (this_target == Target::cuda || !step.needs_ghosts) [[likely]]
         return team.each([&](const Member& m) QS_LAMBDA { add(m, local(m)); });
 
     const Route<false> to_ghost(step.ghost);

@@ -114,6 +114,19 @@ struct Record {
         if (factor != 0) sum.add(half ? factor * scale() : splat<Real>(factor), unpack());
     }
 
+    // The same numbers, followed by zeros.
+    template <int M>
+    QS_INLINE Record<P, M, scaled, Real> extended() const {
+        Record<P, M, scaled, Real> longer{};
+        QS_UNROLL
+        for (int i = 0; i < count; ++i) longer.words[half && i == N ? M : i] = words[i];
+        if constexpr (half) {
+            QS_UNROLL
+            for (int i = N; i < M; ++i) longer.words[i] = FixedPoint::encode(Float{}, Float{}, Float{});
+        }
+        return longer;
+    }
+
     template <int M>
     QS_INLINE void set(const Vector<M, Real>& v) {
         if constexpr (half) {
