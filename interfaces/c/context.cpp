@@ -52,30 +52,25 @@ LatticeOptions translate(const qslash_context_options& o) {
 }
 
 // Inside the library ranks always fill the grid with x fastest, so a host's own map only renumbers them.
-std::shared_ptr<Lattice> make_lattice(const Communicator& comm, const qslash_context_options& o) {
-    LatticeOptions options;
-    comm.together([&] { options = translate(o); });
-    if (!comm.any(std::ranges::count(o.position, -1) < 4)) return std::make_shared<Lattice>(comm.mpi(), options);
-
-    const Extents position = std::to_array(o.position);
-    int place = 0;
+int place_in_grid(const Communicator& comm, const qslash_context_options& o) {
+    if (!comm.any(std::ranges::count(o.position, -1) < 4)) return comm.rank();
+    const Extents grid = std::to_array(o.grid), position = std::to_array(o.position);
     comm.together([&] {
-        require(volume(options.grid) == comm.size(), "a position needs the whole process grid, of {} ranks, and not {}",
-                comm.size(), to_string(options.grid));
-        for (int mu = 3; mu >= 0; --mu) {
-            require(position[mu] >= 0 && position[mu] < o.grid[mu],
+        require(volume(grid) == comm.size(), "a position needs the whole process grid, of {} ranks, and not {}",
+                comm.size(), to_string(grid));
+        for (int mu = 0; mu < 4; ++mu)
+            require(position[mu] >= 0 && position[mu] < grid[mu],
                     "the position of rank {} is {} in {}, outside the process grid {}", comm.rank(), position[mu],
-                    direction_name[mu], to_string(options.grid));
-            place = place * o.grid[mu] + position[mu];
-        }
+                    direction_name[mu], to_string(grid));
     });
-    MPI_Comm split = MPI_COMM_NULL;
-    MPI_Comm_split(comm.mpi(), 0, place, &split);
-    const Communicator renumbered(split);
-    MPI_Comm_free(&split);
-    require(!comm.any(renumbered.rank() != place), "two ranks have the same position in the process grid");
-    return std::make_shared<Lattice>(renumbered.mpi(), options);
+    return int(site_at(position, grid));
 }
+
+// Room for both is taken before either is made, so that the ranks can always tell each other of a failure.
+struct ContextParts {
+    std::optional<Communicator> comm;
+    std::optional<Lattice> lattice;
+};
 
 } // namespace
 
@@ -88,10 +83,27 @@ void qslash_context_options_init_sized(qslash_context_options* options, size_t s
 qslash_status qslash_context_create(MPI_Comm parent, const qslash_context_options* options, qslash_context* context) {
     if (context != nullptr) *context = nullptr;
     return guarded([&] {
-        const Communicator comm(parent);
         const qslash_context_options all = completed(options, default_options());
-        check_arguments(comm, "qslash_context_create", nullptr, {options, context}, {{"options", shared_part(all)}});
-        *context = new qslash_context_s{make_lattice(comm, all), 1};
+        LatticeOptions chosen;
+        int place = 0;
+        std::shared_ptr<ContextParts> parts;
+        const Communicator host(parent);
+        host.call([&] {
+            check_arguments(host, "qslash_context_create", nullptr, {options, context},
+                            {{"options", shared_part(all)}});
+            host.together([&] { chosen = translate(all); });
+            place = place_in_grid(host, all);
+            parts = std::make_shared<ContextParts>();
+        });
+
+        std::unique_ptr<qslash_context_s> made;
+        const Communicator& comm = parts->comm.emplace(parent, place);
+        comm.call([&] {
+            require(!comm.any(comm.rank() != place), "two ranks have the same position in the process grid");
+            const std::shared_ptr<Lattice> lattice(parts, &parts->lattice.emplace(comm, chosen));
+            made = std::make_unique<qslash_context_s>(qslash_context_s{lattice, 1});
+        });
+        *context = made.release();
     });
 }
 

@@ -22,12 +22,12 @@ bool mpi_is_running() {
     return started != 0 && finished == 0;
 }
 
-Communicator::Communicator(MPI_Comm parent) {
+Communicator::Communicator(MPI_Comm parent, int place) {
     require(parent != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     int joins_groups = 0;
     MPI_Comm_test_inter(parent, &joins_groups);
     require(joins_groups == 0, "the communicator is an intercommunicator");
-    MPI_Comm_dup(parent, &comm_);
+    MPI_Comm_split(parent, 0, place, &comm_);
     MPI_Comm_rank(comm_, &rank_);
     MPI_Comm_size(comm_, &size_);
     MPI_Comm node = MPI_COMM_NULL;

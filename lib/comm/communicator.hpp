@@ -19,13 +19,13 @@ namespace qslash {
 
 class Communicator {
 public:
-    // Works on a duplicate, so that our messages never meet the host's.
-    explicit Communicator(MPI_Comm parent);
+    // Works on a copy, so that our messages never meet the host's. Its ranks are in the order of their places, and then
+    // in the parent's. It allocates nothing, since it could not yet tell the others of a failure.
+    explicit Communicator(MPI_Comm parent, int place = 0);
     ~Communicator();
     Communicator(const Communicator&) = delete;
     Communicator& operator=(const Communicator&) = delete;
 
-    MPI_Comm mpi() const { return comm_; }
     int rank() const { return rank_; }
     int size() const { return size_; }
     int node() const { return node_; } // its lowest rank

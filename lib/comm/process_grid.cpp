@@ -1,7 +1,5 @@
 #include "comm/process_grid.hpp"
 
-#include <limits>
-
 namespace qslash {
 namespace {
 
@@ -58,8 +56,8 @@ ProcessGrid::ProcessGrid(const Communicator& communicator, const Extents& lattic
     require(grid.has_value(), "no process grid of {} ranks divides the lattice {} into even local extents", comm.size(),
             to_string(global));
     ranks = *grid;
-    for (int mu = 0, rest = comm.rank(); mu < 4; rest /= ranks[mu++]) {
-        position[mu] = rest % ranks[mu];
+    position = coordinates_of(comm.rank(), ranks);
+    for (int mu = 0; mu < 4; ++mu) {
         local[mu] = global[mu] / ranks[mu];
         origin[mu] = position[mu] * local[mu];
     }
@@ -70,7 +68,14 @@ ProcessGrid::ProcessGrid(const Communicator& communicator, const Extents& lattic
 int ProcessGrid::neighbour(int mu, int step) const {
     Extents there = position;
     there[mu] = (there[mu] + step + ranks[mu]) % ranks[mu];
-    return there[0] + ranks[0] * (there[1] + ranks[1] * (there[2] + ranks[2] * there[3]));
+    return int(site_at(there, ranks));
+}
+
+void ProcessGrid::pass(int mu, int step, const void* mine, void* theirs, std::size_t bytes) const {
+    comm.receive(static_cast<char*>(theirs), bytes, neighbour(mu, -step), 0);
+    comm.send(static_cast<const char*>(mine), bytes, neighbour(mu, step), 0);
+    comm.wait();
+    comm.forget_messages();
 }
 
 } // namespace qslash

@@ -39,10 +39,10 @@ std::unique_ptr<Backend> make_backend(const ProcessGrid& grid, const LatticeOpti
 
 } // namespace
 
-Lattice::Lattice(MPI_Comm parent, const LatticeOptions& options)
-    : comm(parent), grid(comm, options.lattice, options.grid), geometry(make_geometry(grid, options.self_exchange)),
-      verbosity(options.verbosity), owned_backend_(make_backend(grid, options)), backend(*owned_backend_),
-      exchange(backend, grid, options.transport),
+Lattice::Lattice(const Communicator& communicator, const LatticeOptions& options)
+    : comm(communicator), grid(comm, options.lattice, options.grid),
+      geometry(make_geometry(grid, options.self_exchange)), verbosity(options.verbosity),
+      owned_backend_(make_backend(grid, options)), backend(*owned_backend_), exchange(backend, grid, options.transport),
       tuner(backend, options.tune, options.tune_cache, verbosity >= Verbosity::verbose && comm.rank() == 0) {
     if (options.profile) backend.profile.emplace();
     log(Verbosity::verbose, "lattice {} on a process grid of {}; {}", to_string(grid.global), to_string(grid.ranks),

@@ -34,7 +34,7 @@ struct Surface {
 
 class Lattice {
 public:
-    Lattice(MPI_Comm parent, const LatticeOptions& options);
+    Lattice(const Communicator& communicator, const LatticeOptions& options);
 
     bool has_halos() const { return std::ranges::count(geometry.partitioned, true) > 0; }
     const Surface& surface(int parity, int depth);
@@ -60,7 +60,7 @@ public:
             fmt::print(stderr, "qslash: {}\n", fmt::format(format, std::forward<Args>(args)...));
     }
 
-    const Communicator comm;
+    const Communicator& comm;
     const ProcessGrid grid;
     const Geometry geometry;
     const Verbosity verbosity;

@@ -22,19 +22,19 @@ void pass_face_down(const ProcessGrid& grid, double* links, int mu) {
     Extents face = grid.local;
     face[mu] = 1;
     std::vector<double*> misplaced;
-    std::vector<std::array<double, reals_per_link>> message;
+    std::vector<std::array<double, reals_per_link>> sent, received;
     grid.comm.together([&] {
         for (std::int64_t site = 0; site < volume(face); ++site) {
             Extents x = coordinates_of(site, face);
             x[mu] = grid.local[mu] - 1;
             if (parity(x) == 0) misplaced.push_back(link_at(links, site_at(x, grid.local), mu));
         }
-        message.resize(misplaced.size());
+        sent.resize(misplaced.size());
+        received.resize(misplaced.size());
     });
-    for (std::size_t k = 0; k < message.size(); ++k) std::copy_n(misplaced[k], reals_per_link, message[k].begin());
-    MPI_Sendrecv_replace(message.data(), int(message.size()) * reals_per_link, MPI_DOUBLE, grid.neighbour(mu, -1), 0,
-                         grid.neighbour(mu, +1), 0, grid.comm.mpi(), MPI_STATUS_IGNORE);
-    for (std::size_t k = 0; k < message.size(); ++k) std::ranges::copy(message[k], misplaced[k]);
+    for (std::size_t k = 0; k < sent.size(); ++k) std::copy_n(misplaced[k], reals_per_link, sent[k].begin());
+    grid.pass(mu, -1, sent.data(), received.data(), sent.size() * sizeof sent[0]);
+    for (std::size_t k = 0; k < sent.size(); ++k) std::ranges::copy(received[k], misplaced[k]);
 }
 
 } // namespace

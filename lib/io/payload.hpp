@@ -34,16 +34,6 @@ struct Block {
 
 inline Block block_of(const ProcessGrid& grid) { return {grid.global, grid.local, grid.origin}; }
 
-inline Extents coordinates_of(std::int64_t site, const Extents& extents) {
-    Extents x{};
-    for (int mu = 0; mu < 4; site /= extents[mu++]) x[mu] = int(site % extents[mu]);
-    return x;
-}
-
-inline std::int64_t site_at(const Extents& x, const Extents& l) {
-    return x[0] + l[0] * (x[1] + l[1] * (x[2] + l[2] * std::int64_t(x[3])));
-}
-
 // Takes the reals of one site of the block. It is called from many threads at once, and may not throw.
 using SiteSink = std::function<void(std::int64_t site, const double* reals)>;
 

@@ -130,6 +130,23 @@ TEST_F(OneRankFails, AnywhereAndNoRankIsLeftWaiting) {
     EXPECT_TRUE(job() == expected);
 }
 
+TEST_F(OneRankFails, AtEachAllocationOfANewContext) {
+    qslash_context_options options = job_options(best_cpu);
+    std::ranges::copy(Extents{0, 0, 0, rank_count() - 1 - rank()}, options.position);
+    int failures = 0;
+    for (std::int64_t grants = 0;; ++grants) {
+        Shortage shortage{grants, for_ever};
+        ContextHandle context;
+        const qslash_status status = call_during(
+            shortage, of_small_things, [&] { return qslash_context_create(MPI_COMM_WORLD, &options, context.out()); });
+        if (!on_any_rank(shortage.struck)) break;
+        expect_on_all_ranks(status, QSLASH_OUT_OF_MEMORY, "out of host memory");
+        EXPECT_EQ(context, nullptr);
+        ++failures;
+    }
+    EXPECT_GT(failures, 3);
+}
+
 class Breakdown : public BackendTest {};
 ON_FAST_BACKENDS(Breakdown);
 
