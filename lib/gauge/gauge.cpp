@@ -3,6 +3,7 @@
 #include "comm/sums.hpp"
 #include "gauge/smear.hpp"
 
+#include <climits>
 #include <cmath>
 
 namespace qslash {
@@ -40,6 +41,7 @@ void Gauge::fill_formula(std::uint64_t seed) {
 void Gauge::heatbath(double beta, std::uint64_t seed, int first_sweep, int sweeps) {
     require(std::isfinite(beta) && beta >= 0, "beta is {}; it must be finite and not negative", beta);
     require(first_sweep >= 0 && sweeps >= 0, "sweep numbers may not be negative");
+    require(sweeps <= INT_MAX - first_sweep, "sweep numbers may not pass {}", INT_MAX);
     changed();
     const Geometry& g = lattice().geometry;
     for (int sweep = 0; sweep < sweeps; ++sweep)

@@ -74,11 +74,15 @@ QS_INLINE void update(const UpdateLinks& a, const Team<double>& team) {
         Su2 best{conj(loops[4 * i]) + loops[4 * j], conj(loops[3 * j + i]) - loops[3 * i + j]};
         const double size = sqrt(norm2(best.a) + norm2(best.b));
         best = size > 0 ? Su2{(1 / size) * best.a, (1 / size) * best.b} : Su2{{1, 0}, {}};
-        const Su2 g = (overrelax ? best : draw_su2(a.beta * size / 3, random)) * best;
+        // Links that are huge can give NaN, with which no draw would ever be accepted.
+        const double strength = a.beta * size / 3;
+        const Su2 g = (overrelax ? best : draw_su2(strength > 0 ? strength : 0, random)) * best;
         rotate_rows(u, i, j, g);
         rotate_rows(loops, i, j, g);
     }
-    put(links[a.mu], p, special_unitary(u));
+    // A link with no direction, such as a zero one at an open boundary, starts again from 1.
+    u = special_unitary(u);
+    put(links[a.mu], p, norm2(u) > 2 && norm2(u) < 4 ? u : unit_matrix());
 }
 
 void execute(const UpdateLinks& a, const Launch& launch) {

@@ -83,6 +83,19 @@ TEST_P(GaugeField, HeatbathDependsOnTheSeedAndTheNumberOfTheSweep) {
     EXPECT_GT(distance(after_heatbath(fresh(), 3, 1, 1), first), 0.1);
 }
 
+TEST_P(GaugeField, HeatbathEndsInSu3FromAnyLinks) {
+    const Lattice lattice(backend(), small_extents());
+    const Array noise = formula_field({lattice.extents(), link_entries}, 8);
+    for (const double size : {0.0, 1e-200, 1.0, 1e100}) {
+        SCOPED_TRACE(size);
+        lattice.load_links(size * noise);
+        const Array u = after_heatbath(lattice, 3, 0, 1);
+        EXPECT_TRUE(std::isfinite(norm(u)));
+        expect_special_unitary({lattice.extents(), u});
+    }
+    EXPECT_REFUSED(qslash_gauge_heatbath(lattice.gauge(), 6, 1, std::numeric_limits<int>::max(), 2), "sweep");
+}
+
 class Heatbath : public BackendTest {
 protected:
     static double mean_plaquette(const Extents& extents, double beta, int warm_up, int measurements) {
