@@ -20,18 +20,22 @@ void qslash::require_layout(std::string_view role, const qslash_field_s& field, 
              describe(wanted));
 }
 
-void qslash::require_apart(const Lattice& lattice, const void* out, const Layout& out_layout, const void* in,
-                           const Layout& in_layout) {
+void qslash::require_apart(const Communicator& comm, const HostPieces& written, HostPieces read) {
     const auto start = [](std::span<char> piece) { return reinterpret_cast<std::uintptr_t>(piece.data()); };
     const auto end = [&](std::span<char> piece) { return start(piece) + piece.size(); };
     // There may be very many pieces. They have one size, so their ends are sorted too.
-    auto read = host_pieces(lattice, in_layout, in);
     std::ranges::sort(read, {}, start);
-    const bool overlap = std::ranges::any_of(host_pieces(lattice, out_layout, out), [&](std::span<char> written) {
-        const auto next = std::ranges::upper_bound(read, start(written), {}, end);
-        return next != read.end() && start(*next) < end(written);
+    const bool overlap = std::ranges::any_of(written, [&](std::span<char> piece) {
+        const auto next = std::ranges::upper_bound(read, start(piece), {}, end);
+        return next != read.end() && start(*next) < end(piece);
     });
-    require(!lattice.comm.any(overlap), "the input and output arrays overlap");
+    require(!comm.any(overlap), "the input and output arrays overlap");
+}
+
+void qslash::require_apart(const Lattice& lattice, const void* out, const Layout& out_layout, const void* in,
+                           const Layout& in_layout) {
+    const HostPieces written = host_pieces(lattice, out_layout, out);
+    require_apart(lattice.comm, written, host_pieces(lattice, in_layout, in));
 }
 
 qslash_status qslash_field_create(qslash_operator op, qslash_sites sites, int columns, qslash_precision precision,

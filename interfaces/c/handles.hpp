@@ -105,7 +105,8 @@ inline void require_columns(int columns) {
 
 // Refuses a field that does not suit an operator.
 void require_layout(std::string_view role, const qslash_field_s& field, const Lattice& lattice, const Layout& wanted);
-// Refuses host arrays, of fields with these layouts, that overlap on any rank.
+// Refuses host arrays that overlap on any rank: given as pieces, with those read all of one size, or by their layouts.
+void require_apart(const Communicator& comm, const HostPieces& written, HostPieces read);
 void require_apart(const Lattice& lattice, const void* out, const Layout& out_layout, const void* in,
                    const Layout& in_layout);
 

@@ -12,6 +12,13 @@ struct OnLevel : CoarseField {
     Box box;
 };
 
+HostPieces pieces_on(const Multigrid& setup, int level, const void* host, int columns) {
+    if (level == 0) return host_pieces(setup.dirac().lattice(), {.columns = columns}, host);
+    const CoarseLattice& lattice = setup.lattice(level);
+    const std::size_t bytes = sizeof(Complex64) * lattice.box.size() * lattice.components * columns;
+    return {std::span(static_cast<char*>(const_cast<void*>(host)), bytes)};
+}
+
 template <class Vector, class Finer>
 void transfer(const Prolongator<Vector>& p, bool prolong, const Finer& finer, void* out, const void* in) {
     const OnLevel coarse(p.coarse, finer.columns());
@@ -70,6 +77,9 @@ qslash_status qslash_multigrid_apply(qslash_multigrid multigrid, qslash_multigri
                 setup.steps().size(), level);
         require_columns(columns);
         setup.refresh();
+        const HostPieces written = pieces_on(setup, part == QSLASH_PROLONGATOR ? level - 1 : level, out, columns);
+        require_apart(dirac.lattice().comm, written,
+                      pieces_on(setup, part == QSLASH_RESTRICTOR ? level - 1 : level, in, columns));
         if (part == QSLASH_COARSE_OPERATOR) {
             const qslash_matrix schur{QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN, QSLASH_PLAIN, 0, 0};
             const Hierarchy hierarchy(setup, dirac, schur, chain_of(dirac, schur));

@@ -66,7 +66,7 @@ void for_each_piece(const Field& field, const void* host, int first, const Move&
 
 } // namespace
 
-std::vector<std::span<char>> host_pieces(const Lattice& lattice, const Layout& layout, const void* host, int first) {
+HostPieces host_pieces(const Lattice& lattice, const Layout& layout, const void* host, int first) {
     const qslash_fermion_layout& fermions = lattice.host.fermions;
     const bool separate = fermions.separate != 0 && !is_clover(layout);
     const std::size_t half = 2 * real_bytes(lattice.host) * layout.components * lattice.geometry.sites;
@@ -75,7 +75,7 @@ std::vector<std::span<char>> host_pieces(const Lattice& lattice, const Layout& l
     const bool second_half = used < room && (layout.sites == Sites::odd) == (fermions.order == QSLASH_EVEN_ODD);
     const int together = separate || used < room ? 1 : layout.slices; // slices in a piece
 
-    std::vector<std::span<char>> pieces;
+    HostPieces pieces;
     bool null = false;
     for (std::int64_t k = 0; k < std::int64_t(layout.columns) * layout.slices; k += together) {
         const std::size_t slice = std::size_t(first) * layout.slices + k;

@@ -28,7 +28,8 @@ struct Layout {
 
 // The stretches of memory that hold columns of a host's argument, from `first` on: one for each column, or else one
 // for each slice of each column. Collective, since it refuses null pointers.
-std::vector<std::span<char>> host_pieces(const Lattice& lattice, const Layout& layout, const void* host, int first = 0);
+using HostPieces = std::vector<std::span<char>>;
+HostPieces host_pieces(const Lattice& lattice, const Layout& layout, const void* host, int first = 0);
 
 class Field {
 public:
@@ -52,7 +53,6 @@ public:
     }
     // Of the numbers on one parity.
     double bytes() const;
-    bool shares_memory(const Field& other) const { return memory_ == other.memory_; }
 
     void zero() const;
     // From or to the columns from `first` on, of an argument in the lattice's host layout. Loading refuses NaN and

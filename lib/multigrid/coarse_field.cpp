@@ -41,12 +41,15 @@ CoarseField CoarseField::part(Sites sites) const {
 
 void CoarseField::load(const Box& box, const double* host) const {
     std::vector<float> reals(view_.column_stride);
+    bool finite = true;
     for (int column = 0; column < columns_; ++column, host += std::int64_t(2) * box.size() * components_) {
         for_each_number(box, components_, [&](std::int64_t i, std::int64_t k) {
             CoarseView{reals.data()}.set(0, i, {float(host[2 * k]), float(host[2 * k + 1])});
         });
+        finite = finite && std::ranges::all_of(reals, [](float x) { return std::isfinite(x); });
         lattice_->backend.upload(view_.strip(column, 0), reals.data(), reals.size() * sizeof(float));
     }
+    require(!lattice_->comm.any(!finite), "the input field holds NaN or infinity");
 }
 
 void CoarseField::store(const Box& box, double* host) const {

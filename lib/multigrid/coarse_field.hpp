@@ -30,6 +30,7 @@ public:
     CoarseField part(Sites sites) const;
 
     // From and to host arrays [column][site][component] of double precision, for a field on all sites of the box.
+    // Loading refuses NaN and infinity.
     void load(const Box& box, const double* host) const;
     void store(const Box& box, double* host) const;
 

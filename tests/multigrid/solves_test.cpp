@@ -200,8 +200,13 @@ TEST_P(MultigridSolves, WhatItCannotDoIsRefused) {
     EXPECT_EQ(qslash_multigrid(handle), nullptr);
 
     const Multigrid multigrid(problem.dirac, cheap_multigrid());
-    Array field(1);
-    EXPECT_REFUSED(qslash_multigrid_apply(multigrid, QSLASH_RESTRICTOR, 2, reals(field), reals(field), 1), "levels");
+    Array out(problem.shape().size()), in(out.size());
+    EXPECT_REFUSED(qslash_multigrid_apply(multigrid, QSLASH_RESTRICTOR, 2, reals(out), reals(in), 1), "levels");
+    in[1] = on_last_rank() ? NAN : 0;
+    for (const qslash_multigrid_part part : {QSLASH_PROLONGATOR, QSLASH_RESTRICTOR, QSLASH_COARSE_OPERATOR}) {
+        EXPECT_REFUSED(qslash_multigrid_apply(multigrid, part, 1, reals(out), reals(out), 1), "overlap");
+        EXPECT_REFUSED(qslash_multigrid_apply(multigrid, part, 1, reals(out), reals(in), 1), "NaN");
+    }
     SolverHandle solver;
     const auto use = [&](const Dirac& dirac, const auto& change) {
         qslash_solver_options options = multigrid.solver();
