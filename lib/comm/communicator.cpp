@@ -1,7 +1,9 @@
 #include "comm/communicator.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cstdlib>
+#include <omp.h>
+#include <thread>
 
 namespace qslash {
 namespace {
@@ -43,6 +45,12 @@ Communicator::~Communicator() {
     if (!mpi_is_running() || breakdown_) return;
     forget_messages();
     MPI_Comm_free(&comm_);
+}
+
+// Ranks that are not bound to cores would each start a thread on every core of the node.
+int Communicator::threads() const {
+    if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+    return std::clamp(int(std::thread::hardware_concurrency()) / node_size_, 1, omp_get_max_threads());
 }
 
 void Communicator::throw_if_broken() const {

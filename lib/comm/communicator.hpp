@@ -31,6 +31,8 @@ public:
     int node() const { return node_; } // its lowest rank
     int node_rank() const { return node_rank_; }
     int node_size() const { return node_size_; }
+    // For this rank's loops on the host.
+    int threads() const;
     // How often `call` has been entered, which is the same on all ranks.
     std::int64_t calls() const { return calls_; }
 

@@ -75,7 +75,7 @@ void for_each_run(const Payload& payload, const Block& block, std::int64_t first
     }
 }
 
-Tally read_block(const File& file, const Payload& payload, const Block& block, const SiteSink& sink) {
+Tally read_block(const File& file, const Payload& payload, const Block& block, const SiteSink& sink, int threads) {
     const std::int64_t step = sites_per_chunk(payload, block), n = payload.reals_per_site;
     std::vector<char> chunk(step * payload.site_bytes());
     std::vector<double> values(step * n);
@@ -84,7 +84,7 @@ Tally read_block(const File& file, const Payload& payload, const Block& block, c
         const std::int64_t end = std::min(first + step, volume(block.local));
         for_each_run(payload, block, first, end, chunk.data(),
                      [&](std::int64_t offset, std::span<char> bytes) { file.read(offset, bytes); });
-#pragma omp parallel for reduction(merge : tally)
+#pragma omp parallel for num_threads(threads) reduction(merge : tally)
         for (std::int64_t site = first; site < end; ++site) {
             const char* bytes = &chunk[(site - first) * payload.site_bytes()];
             double* reals = &values[(site - first) * n];
@@ -98,13 +98,13 @@ Tally read_block(const File& file, const Payload& payload, const Block& block, c
     return tally;
 }
 
-Tally write_block(const File& file, const Payload& payload, const Block& block, const double* data) {
+Tally write_block(const File& file, const Payload& payload, const Block& block, const double* data, int threads) {
     const std::int64_t step = sites_per_chunk(payload, block), n = payload.reals_per_site;
     std::vector<char> chunk(step * payload.site_bytes());
     Tally tally;
     for (std::int64_t first = 0; first < volume(block.local); first += step) {
         const std::int64_t end = std::min(first + step, volume(block.local));
-#pragma omp parallel for reduction(merge : tally)
+#pragma omp parallel for num_threads(threads) reduction(merge : tally)
         for (std::int64_t site = first; site < end; ++site) {
             char* bytes = &chunk[(site - first) * payload.site_bytes()];
             for (std::int64_t k = 0; k < n; ++k) store_big_endian(bytes + 8 * k, data[site * n + k]);
@@ -123,7 +123,7 @@ void read_payload(const Communicator& comm, const std::string& path, Payload pay
                   const SiteSink& sink) {
     Tally tally;
     const auto read = [&] {
-        comm.together([&] { tally = read_block(File(path), payload, block, sink); });
+        comm.together([&] { tally = read_block(File(path), payload, block, sink, comm.threads()); });
         tally.merge_ranks(comm);
         return tally.checksum(payload.checksum_kind);
     };
@@ -147,7 +147,7 @@ Checksum append_payload(const ProcessGrid& grid, NewFile& out, const double* dat
     Payload payload{.reals_per_site = reals_per_site, .checksum_kind = kind};
     payload.offset = out.reserve(volume(grid.global) * payload.site_bytes());
     Tally tally;
-    grid.comm.together([&] { tally = write_block(out.file(), payload, block_of(grid), data); });
+    grid.comm.together([&] { tally = write_block(out.file(), payload, block_of(grid), data, grid.comm.threads()); });
     tally.merge_ranks(grid.comm);
     require(tally.finite, "the data to write hold NaN or infinity");
     return tally.checksum(kind);
