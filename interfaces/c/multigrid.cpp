@@ -81,8 +81,7 @@ qslash_status qslash_multigrid_apply(qslash_multigrid multigrid, qslash_multigri
         require_apart(dirac.lattice().comm, written,
                       pieces_on(setup, part == QSLASH_RESTRICTOR ? level - 1 : level, in, columns));
         if (part == QSLASH_COARSE_OPERATOR) {
-            const qslash_matrix schur{QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN, QSLASH_PLAIN, 0, 0};
-            const Hierarchy hierarchy(setup, dirac, schur, chain_of(dirac, schur));
+            const Hierarchy hierarchy(setup, dirac, symmetric_even, chain_of(dirac, symmetric_even));
             const OnLevel source(setup.lattice(level), columns), result(setup.lattice(level), columns);
             source.load(in);
             hierarchy.coarse(level).with_columns(columns).apply(result, source);

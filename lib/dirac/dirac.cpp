@@ -38,7 +38,7 @@ Hop improved_hop(const ImprovedLinks& links, const LinkPhases& fat, const LinkPh
 } // namespace
 
 Dirac::Dirac(Gauge& gauge, const Action& action) : gauge_(gauge), state_{action, gauge.version()} {
-    lattice().comm.together([&] { validate(action); });
+    validate(action);
     const Geometry& g = lattice().geometry;
     for (int mu = 0; mu < 4; ++mu)
         require(
@@ -87,7 +87,7 @@ const Blocks& Dirac::blocks() {
 }
 
 void Dirac::update(const Action& a) {
-    lattice().comm.together([&] { validate(a); });
+    validate(a);
     const Action& old = action();
     require(a.kind == old.kind && a.ls == old.ls, "an update cannot change the action's kind or ls");
     require(a.open_boundaries == 0 || lattice().grid.global[3] >= 4,

@@ -5,6 +5,8 @@
 
 namespace qslash {
 
+inline constexpr qslash_matrix symmetric_even{QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN, QSLASH_PLAIN, 0, 0};
+
 // Refuses a matrix that the action does not have.
 void validate(const Action& action, const qslash_matrix& matrix);
 // For a normal matrix, the F of F^dagger F.

@@ -42,7 +42,7 @@ QS_INLINE Point ghost_point(const Geometry& g, int mu, int reach, int number, in
         p.x[nu] = rest % g.extent[nu];
         rest /= g.extent[nu];
     }
-    return p.step(mu == 0 ? 1 : 0, (p.x[0] + p.x[1] + p.x[2] + p.x[3] + parity) & 1);
+    return p.with_parity(parity, mu == 0 ? 1 : 0);
 }
 
 template <Precision P, LinkForm form>

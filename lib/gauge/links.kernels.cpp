@@ -28,7 +28,7 @@ QS_INLINE Point host_point(const HostSites& sites, const Geometry& g, int number
     Point p(0, 0, 0, 0);
     QS_UNROLL
     for (int mu = 0; mu < 4; ++mu) p.x[mu] = number / sites.stride[mu] % g.extent[mu];
-    return sites.split ? p.step(sites.fastest, (p.x[0] + p.x[1] + p.x[2] + p.x[3] + parity) & 1) : p;
+    return sites.split ? p.with_parity(parity, sites.fastest) : p;
 }
 
 template <class Host>

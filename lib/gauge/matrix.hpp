@@ -20,6 +20,8 @@ struct Point {
     QS_INLINE Point step(int mu, int n) const {
         return {x[0] + (mu == 0 ? n : 0), x[1] + (mu == 1 ? n : 0), x[2] + (mu == 2 ? n : 0), x[3] + (mu == 3 ? n : 0)};
     }
+    // This point or the next along mu, whichever has the parity.
+    QS_INLINE Point with_parity(int parity, int mu) const { return step(mu, (x[0] + x[1] + x[2] + x[3] + parity) & 1); }
 };
 
 QS_INLINE Complex64* first_element(const MatrixView& field, const Point& p) {

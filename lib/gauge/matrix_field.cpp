@@ -5,7 +5,7 @@
 namespace qslash {
 namespace {
 
-int site_count(const int (&extent)[4]) { return extent[0] * extent[1] * extent[2] * extent[3]; }
+int site_count(const int (&extent)[4]) { return int(volume(std::to_array(extent))); }
 
 } // namespace
 

@@ -37,11 +37,9 @@ std::vector<Header> read_headers(const Communicator& comm, const std::string& pa
     bytes = comm.broadcast(bytes);
     std::vector<Header> headers(bytes.size() / sizeof(Header));
     std::memcpy(headers.data(), bytes.data(), bytes.size());
-    comm.together([&] {
-        for (const Header& header : headers)
-            if (lattice && *lattice != header.lattice)
-                fail(Fault::file, "the file's lattice is {}, not {}", to_string(header.lattice), to_string(*lattice));
-    });
+    for (const Header& header : headers)
+        if (lattice && *lattice != header.lattice)
+            fail(Fault::file, "the file's lattice is {}, not {}", to_string(header.lattice), to_string(*lattice));
     return headers;
 }
 

@@ -1,8 +1,9 @@
 // NERSC: lines of "KEY = value" between BEGIN_HEADER and END_HEADER, then links with two or three rows.
 #include "io/formats.hpp"
 
+#include "base/complex.hpp"
+
 #include <algorithm>
-#include <complex>
 
 namespace qslash {
 namespace {
@@ -73,13 +74,12 @@ std::optional<Header> parse_nersc(const File& file, const std::string& start) {
 void read_two_row_links(const ProcessGrid& grid, const std::string& path, const Payload& payload, double* links) {
     read_payload(grid.comm, path, payload, block_of(grid), [&](std::int64_t site, const double* reals) {
         for (std::int64_t mu = 0; mu < 4; ++mu) {
+            Vector<6, double> rows;
+            std::memcpy(&rows, reals + mu * reals_per_two_rows, sizeof rows);
+            const Vector<3, double> last = third_row(rows);
             double* link = links + (4 * site + mu) * reals_per_link;
-            std::copy_n(reals + mu * reals_per_two_rows, reals_per_two_rows, link);
-            auto* u = reinterpret_cast<std::complex<double>*>(link);
-            for (int c = 0; c < 3; ++c) { // row 2 = conj(row 0 x row 1)
-                const int a = (c + 1) % 3, b = (c + 2) % 3;
-                u[6 + c] = std::conj(u[a] * u[3 + b] - u[b] * u[3 + a]);
-            }
+            std::memcpy(link, &rows, sizeof rows);
+            std::memcpy(link + reals_per_two_rows, &last, sizeof last);
         }
     });
 }

@@ -4,12 +4,6 @@
 
 namespace qslash {
 
-Extents Box::coordinates(int n) const {
-    Extents x{};
-    for (int mu = 0; mu < 4; n /= extent[mu++]) x[mu] = n % extent[mu];
-    return x;
-}
-
 int Box::parity(const Extents& x) const {
     int sum = 0;
     for (int mu = 0; mu < 4; ++mu) sum += position[mu] * extent[mu] + x[mu];

@@ -14,8 +14,8 @@ struct Box {
 
     int size() const { return int(volume(extent)); }
     int sites() const { return (size() + 1) / 2; } // of a parity
-    Extents coordinates(int n) const;
-    int number(const Extents& x) const { return x[0] + extent[0] * (x[1] + extent[1] * (x[2] + extent[2] * x[3])); }
+    Extents coordinates(int n) const { return coordinates_of(n, extent); }
+    int number(const Extents& x) const { return int(site_at(x, extent)); }
     int parity(const Extents& x) const;
 };
 

@@ -3,8 +3,6 @@
 namespace qslash {
 namespace {
 
-constexpr qslash_matrix symmetric_even{QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN, QSLASH_PLAIN, 0, 0};
-
 Epilogue epilogue(const Update<Field>& u) {
     return {.of_y = u.of_y, .of_z = u.of_z, .z = u.z, .of_w = u.of_w, .w = u.w};
 }

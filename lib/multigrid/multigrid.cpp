@@ -24,10 +24,8 @@ void fill(const Prolongator<Vector>& p, const Operator& d, const Vector& vectors
 
 } // namespace
 
-Multigrid::Multigrid(Dirac& dirac, const qslash_multigrid_options& options) : dirac_(dirac), options_(options) {
-    Lattice& lattice = dirac.lattice();
-    lattice.comm.together([&] { steps_ = choose_levels(lattice, dirac.action(), options); });
-}
+Multigrid::Multigrid(Dirac& dirac, const qslash_multigrid_options& options)
+    : dirac_(dirac), options_(options), steps_(choose_levels(dirac.lattice(), dirac.action(), options)) {}
 
 void Multigrid::report(int level, int iteration, double residual) const {
     Lattice& lattice = dirac_.lattice();
