@@ -7,6 +7,12 @@
 #include <cmath>
 
 namespace qslash {
+namespace {
+
+constexpr std::array kind_names = {"Wilson",      "clover", "twisted-mass", "twisted-clover", "doublet",
+                                   "domain-wall", "Mobius", "staggered",    "asqtad",         "HISQ"};
+
+} // namespace
 
 Action default_action(qslash_action_kind kind) {
     Action a{};
@@ -19,16 +25,11 @@ Action default_action(qslash_action_kind kind) {
     return a;
 }
 
-std::string_view name(const Action& action) {
-    constexpr std::array<std::string_view, 10> names = {"Wilson",  "clover",      "twisted-mass", "twisted-clover",
-                                                        "doublet", "domain-wall", "Mobius",       "staggered",
-                                                        "asqtad",  "HISQ"};
-    return names[action.kind];
-}
+std::string_view name(const Action& action) { return kind_names[action.kind]; }
 
 void validate(const Action& a) {
     require(a.size == sizeof a, "the action was not set up by this version's qslash_action_init");
-    require(unsigned(a.kind) <= QSLASH_HISQ, "the action's kind, {}, is unknown", int(a.kind));
+    require(unsigned(a.kind) < kind_names.size(), "the action's kind, {}, is unknown", int(a.kind));
     const Action usual = default_action(a.kind);
     const auto check = [&](std::string_view parameter, double value, double usual_value, bool belongs) {
         require(std::isfinite(value), "{} is {}; it must be finite", parameter, value);

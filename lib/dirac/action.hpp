@@ -14,8 +14,8 @@ Action default_action(qslash_action_kind kind);
 void validate(const Action& action);
 
 std::string_view name(const Action& action);
-inline bool is_staggered(const Action& a) { return a.kind >= QSLASH_STAGGERED; }
 inline bool is_improved_staggered(const Action& a) { return a.kind == QSLASH_ASQTAD || a.kind == QSLASH_HISQ; }
+inline bool is_staggered(const Action& a) { return a.kind == QSLASH_STAGGERED || is_improved_staggered(a); }
 inline bool is_domain_wall(const Action& a) { return a.kind == QSLASH_DOMAIN_WALL || a.kind == QSLASH_MOBIUS; }
 inline bool may_have_clover(const Action& a) {
     return a.kind == QSLASH_CLOVER || a.kind == QSLASH_TWISTED_CLOVER || a.kind == QSLASH_DOUBLET;
