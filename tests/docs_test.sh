@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# Compiles each block of C in the manual, and checks that its table of options names every member of the structs.
+# Compiles the manual's C and its worked example, and checks that its table of options names every member of the structs.
+# install_test.sh builds with its CMake and Meson.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+# shellcheck source=tests/support/manual.sh
+source tests/support/manual.sh
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -28,6 +31,19 @@ trap 'rm -rf "$scratch"' EXIT
 } >"$scratch/blocks.c"
 grep -q 'void block_' "$scratch/blocks.c"
 mpicc -std=c99 -Wall -Werror -Iinclude -fsyntax-only "$scratch/blocks.c"
+
+# The worked example is a patch. The two sources that it changes are compiled as one, which halves the time.
+cp -r include lib "$scratch"
+blocks diff docs/architecture.md | patch -d "$scratch" -p1 --fuzz=0 --quiet
+read -ra fmt_flags <<<"$(pkg-config --cflags fmt)"
+mpicxx -std=c++20 -Wall -Werror -DOMPI_SKIP_MPICXX -I"$scratch/include" -I"$scratch/lib" "${fmt_flags[@]}" -fsyntax-only \
+    -include dirac/action.cpp "$scratch/lib/dirac/dirac.cpp"
+
+# QDP++ is not packaged, so its block is only held to the example that it quotes.
+blocks cpp docs/qdpxx.md >"$scratch/quoted.txt"
+if grep -vxFf <(sed 's/^ *//' examples/qdpxx.cpp) "$scratch/quoted.txt"; then
+    echo "docs/qdpxx.md has those lines, and examples/qdpxx.cpp does not" && exit 1
+fi
 
 mpicc -E -P include/qslash.h | tr -d '\n' | grep -o '{[^{}]*} qslash_[a-z]*_options' |
     grep -o '[a-z_]*\(\[[^]]*\]\)*[;,]' | grep -o '^[a-z_]*' | grep -vx size >"$scratch/members.txt"

@@ -2,6 +2,8 @@
 # install_test.sh BUILD PREFIX LIBDIR: installs into a scratch folder, and builds hosts there as the manual says to.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=tests/support/manual.sh
+source "$source/tests/support/manual.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 meson install -C "$1" --no-rebuild --quiet --destdir "$scratch/root"
@@ -37,16 +39,24 @@ mpicc "$source/examples/solve.c" "${flags[@]}" -lm -o with-pkg-config
 ./with-pkg-config
 
 step "CMake"
-cat >CMakeLists.txt <<EOF
-cmake_minimum_required(VERSION 3.16)
-project(host C)
-find_package(qslash $(config --modversion) REQUIRED)
-add_executable(solve "$source/examples/solve.c")
-target_link_libraries(solve qslash::qslash m)
-EOF
+cp "$source/examples/solve.c" host.c
+{
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.16)' 'project(host C)' 'link_libraries(m)' 'add_executable(host host.c)'
+    blocks cmake "$source/docs/install.md"
+} >CMakeLists.txt
 cmake -S . -B with-cmake -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build with-cmake
-with-cmake/solve
+with-cmake/host
+
+step "Meson"
+{
+    printf '%s\n' "project('host', 'c')" "add_project_link_arguments('-lm', language: 'c')"
+    blocks meson "$source/docs/install.md"
+} >meson.build
+sed -i "s|^prefix=.*|prefix=$prefix|" "$libdir/pkgconfig/qslash.pc" # it is not where it was meant to be
+meson setup with-meson -Dpkg_config_path="$libdir/pkgconfig"
+ninja -C with-meson
+with-meson/host
 
 step "Fortran"
 module=$(config --variable=fortran_module)
