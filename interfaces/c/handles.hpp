@@ -6,6 +6,7 @@
 #include "sized.hpp"
 #include "solver/solver.hpp"
 
+#include <cfenv>
 #include <utility>
 
 struct qslash_context_s {
@@ -38,8 +39,19 @@ namespace qslash {
 // Keeps the message of the exception being handled for qslash_last_error.
 qslash_status report_error() noexcept;
 
+// A host may trap floating-point exceptions, but solvers find a breakdown by the NaN that it leaves.
+class TrapsSuspended {
+public:
+    TrapsSuspended() { std::feholdexcept(&of_host_); }
+    ~TrapsSuspended() { std::fesetenv(&of_host_); }
+
+private:
+    std::fenv_t of_host_{};
+};
+
 template <class Work>
 qslash_status guarded(Work&& work) {
+    const TrapsSuspended during_the_call;
     try {
         require(mpi_is_running(), "MPI is not running: call qslash between MPI_Init and MPI_Finalize");
         work();

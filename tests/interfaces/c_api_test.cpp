@@ -1,4 +1,5 @@
 // The manners of the C API: defaults, lifetimes, silence, and a named error on every rank for bad input.
+#include <cfenv>
 #include <climits>
 
 #include "support/solver.hpp"
@@ -301,6 +302,21 @@ TEST_P(Api, TakesTheMostColumnsAndNoMore) {
         EXPECT_REFUSED(qslash_apply(dirac, full, reals(x), reals(b), columns), "columns");
         EXPECT_REFUSED(qslash_field_create(dirac, QSLASH_EVEN, columns, QSLASH_HALF, field.out()), "columns");
     }
+}
+
+// The inverse of a massless staggered site term is infinite, though no Schur form uses it.
+TEST_P(Api, SetsOffNoFloatingPointTrapAndLeavesThemOn) {
+    const Lattice lattice(backend(), small_extents());
+    const Array bad = spoiled(Array(lattice.info().local_volume * link_entries), INFINITY);
+    const qslash_action massless = action_of(QSLASH_STAGGERED, 0);
+    OperatorHandle op;
+    constexpr int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+    std::feclearexcept(FE_ALL_EXCEPT);
+    if (feenableexcept(traps) == -1) GTEST_SKIP() << "this CPU has no traps";
+    EXPECT_EQ(qslash_operator_create(lattice.gauge(), &massless, op.out()), QSLASH_SUCCESS);
+    EXPECT_REFUSED(qslash_gauge_load(lattice.gauge(), reals(bad)), "infinity");
+    EXPECT_EQ(std::fetestexcept(traps), 0);
+    EXPECT_EQ(fedisableexcept(traps), traps);
 }
 
 TEST_P(Api, ManyContextsAndOperatorsWorkSideBySide) {
