@@ -54,9 +54,15 @@ QS_INLINE Step<mu, Index> take_step(const DslashParam& p, const Legs& legs, cons
 // warp part for the load alone.
 template <Precision P, int N, int mu, class Index>
 QS_INLINE auto load_neighbour(const DslashParam& p, const Member& m, const Step<mu, Index>& step) {
-    if constexpr (this_target == Target::cuda)
-        if (step.needs_ghosts) return load_record<P, projected<N>>(p.ghosts, m, step.ghost).template extended<N>();
-    return load_record<P, N>(p.in, m, step.neighbour);
+    if constexpr (this_target == Target::cuda) {
+        // Outside the branch, all legs share this work.
+        const View in = Record<P, N, true, RealOf<P>>::of_member(p.in, m);
+        const View ghosts = Record<P, projected<N>, true, RealOf<P>>::of_member(p.ghosts, m);
+        if (step.needs_ghosts) return load_record<P, projected<N>>(ghosts, {}, step.ghost).template extended<N>();
+        return load_record<P, N>(in, {}, step.neighbour);
+    } else {
+        return load_record<P, N>(p.in, m, step.neighbour);
+    }
 }
 
 // sum += U chi, or sum -= U^dagger chi.

@@ -66,6 +66,10 @@ struct Record {
         constexpr int block_bytes = count * sizeof(Word) * block_sites(this_target, sizeof(Word));
         return view.base + column_offset(m.column, view.column_stride) + unsigned(m.slice * block_bytes);
     }
+    // The view whose member 0 is this one.
+    static QS_INLINE View of_member(const View& view, const Member& m) {
+        return {const_cast<char*>(settled(blocks(view, m))), 0, view.block_stride};
+    }
     template <class Where>
     QS_INLINE void read(const View& view, const Member& m, const Where& where) {
         read_words(words, blocks(view, m), view.block_stride, where);

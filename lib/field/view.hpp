@@ -33,7 +33,7 @@ struct Geometry {
     int sites;           // of one parity
 
     // The sites of one parity in one layer of the face normal to mu.
-    constexpr int face(int mu) const { return sites / extent[mu]; }
+    constexpr int face(int mu) const { return extent[(mu + 1) % 4] * extent[(mu + 2) % 4] * extent[(mu + 3) % 4] >> 1; }
 };
 
 // The order of sites in a host's array. With n the sum of x[mu] stride[mu], a site lies at n or, if the parities are

@@ -85,6 +85,13 @@ QS_INLINE std::uint64_t column_offset(unsigned column, std::int64_t stride) {
     return std::uint64_t(column * 128) * unsigned(stride >> 7);
 }
 
+// Keeps the compiler from working an address out again wherever it is used.
+QS_INLINE const char* settled(const char* address) {
+    asm("" : "+l"(address));
+    __builtin_assume(__isGlobal(address));
+    return address;
+}
+
 template <bool shifted>
 using Route = int;
 
