@@ -131,9 +131,9 @@ requires(P == Precision::rough) void execute(const Stencil<P>& kernel, const Lau
     constexpr LinkForm none = LinkForm::none, coarse = LinkForm::coarse;
     const DslashParam& p = kernel.param;
     if constexpr (this_target == Target::cuda)
-        with_constant<none, coarse>(p.near.links.form, [&]<LinkForm near>() {
+        with_constant<none, LinkForm::bytes, coarse>(p.near.links.form, [&]<LinkForm near>() {
             if (p.components == 12) return launch_stencil<P, 12, near, none>(p, launch);
-            if constexpr (near != none)
+            if constexpr (near == coarse)
                 with_constant<none, coarse>(p.far.links.form,
                                             [&]<LinkForm far>() { launch_stencil<P, 3, near, far>(p, launch); });
         });

@@ -62,10 +62,12 @@ QS_INLINE void pack(const PackLinks& a, const Team<double>& team) {
 
 void execute(const PackLinks& a, const Launch& launch) {
     with_any_precision(a.precision, [&]<Precision P>() {
-        with_constant<LinkForm::coarse, LinkForm::su3, LinkForm::u3, LinkForm::full>(a.out.form, [&]<LinkForm form>() {
-            if constexpr (form == LinkForm::coarse ? complex_bytes(P) == 4 : P != Precision::rough)
-                for_each<double, pack<P, form>>(a, launch);
-        });
+        with_constant<LinkForm::bytes, LinkForm::coarse, LinkForm::su3, LinkForm::u3, LinkForm::full>(
+            a.out.form, [&]<LinkForm form>() {
+                if constexpr (form == LinkForm::coarse ? complex_bytes(P) == 4
+                                                       : (form == LinkForm::bytes) == (P == Precision::rough))
+                    for_each<double, pack<P, form>>(a, launch);
+            });
     });
 }
 

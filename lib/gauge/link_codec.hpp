@@ -12,7 +12,7 @@ template <LinkForm form, class Real>
 QS_INLINE void expand_link(Vector<9, Real>& u) {
     if constexpr (form != LinkForm::full) {
         Vector<3, Real> last = third_row(u);
-        if constexpr (form != LinkForm::su3) last.scale(u[6]);
+        if constexpr (form != LinkForm::su3 && form != LinkForm::bytes) last.scale(u[6]);
         QS_UNROLL
         for (int i = 0; i < 3; ++i) u[6 + i] = last[i];
     }
@@ -43,7 +43,7 @@ QS_INLINE void store_link(const View& view, const Member& m, int site, Matrix u)
     if constexpr (P != Precision::rough) u = compress_link<form>(u);
     Record<P, int(form), false, double> record{};
     if constexpr (P == Precision::rough) {
-        for (int i = 0; i < 18; ++i)
+        for (int i = 0; i < std::min(18, 4 * int(form)); ++i)
             record.words[i / 4] |= unsigned(lrint((i % 2 == 0 ? u[i / 2].re : u[i / 2].im) / byte_unit) + 128)
                                    << i % 4 * 8;
     } else if constexpr (form == LinkForm::coarse) {
@@ -69,7 +69,7 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
         Vector<9, Real> u;
         if constexpr (P == Precision::rough) {
             QS_UNROLL
-            for (int i = 0; i < 9; ++i)
+            for (int i = 0; i < std::min(9, 2 * int(form)); ++i)
                 u[i] = i % 2 == 0 ? from_bytes<false>(record.words[i / 2], byte_unit)
                                   : from_bytes<true>(record.words[i / 2], byte_unit);
         } else if constexpr (form == LinkForm::coarse) {
@@ -89,7 +89,7 @@ QS_INLINE Vector<9, Real> load_link(const View& view, int parity, int mu, const 
             QS_UNROLL
             for (int i = 0; i < int(form); ++i) u[i] = record.get(i);
         }
-        if constexpr (P != Precision::rough) expand_link<form>(u);
+        if constexpr (P != Precision::rough || form == LinkForm::bytes) expand_link<form>(u);
         return u;
     }
 }

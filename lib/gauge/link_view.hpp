@@ -10,6 +10,7 @@ namespace qslash {
 // How a link is stored. The value is its size, in complex numbers of the field's precision.
 enum class LinkForm {
     none = 0,
+    bytes = 3,  // for rough fields: two rows, in 8 bits each
     coarse = 5, // the numbers of u3 in 10 or 11 bits each, or for rough fields all nine in 8 bits each
     su3 = 6,    // two rows
     u3 = 7,     // two rows and the determinant

@@ -12,7 +12,8 @@ namespace {
 constexpr std::array<double, 3> allowed_error = {3e-5, 1e-6, 2e-14};
 
 // Many slices share each link, so its bytes matter less than unpacking it, and than what rounding it costs a solver.
-bool is_wide(Precision precision, int slices) { return precision == Precision::half && slices > 4; }
+constexpr int few_slices = 4;
+bool is_wide(Precision precision, int slices) { return precision == Precision::half && slices > few_slices; }
 
 } // namespace
 
@@ -72,7 +73,10 @@ void Links::accompany(double scale) {
 
 LinkView Links::view(Precision precision, int slices) {
     const bool wide = is_wide(precision, slices);
-    const LinkForm stored = wide ? LinkForm::full : precision == Precision::rough ? LinkForm::coarse : form(precision);
+    // Rebuilding the third row of a rough link pays only where it is neither shared nor still in cache.
+    const bool streamed = slices <= few_slices && field_.lattice().geometry.sites > 150000;
+    const LinkForm rough = streamed && form(Precision::half) == LinkForm::su3 ? LinkForm::bytes : LinkForm::coarse;
+    const LinkForm stored = wide ? LinkForm::full : precision == Precision::rough ? rough : form(precision);
     if (wide) precision = Precision::single;
     Lattice& lattice = field_.lattice();
     const Geometry& g = lattice.geometry;
