@@ -11,9 +11,8 @@ namespace qslash {
 template <class F>
 void in_parallel(std::size_t bytes, int threads, const F& f) {
     constexpr std::size_t piece = 1 << 17;
-    // Waking a thread takes about as long as copying a few pieces.
-    threads = int(std::clamp<std::size_t>(bytes / (4 * piece), 1, threads));
-#pragma omp parallel for num_threads(threads)
+    // All threads or one: OpenMP ends those that a smaller team leaves out, and must then start them again.
+#pragma omp parallel for num_threads(threads) if (bytes > 4 * piece)
     for (std::size_t at = 0; at < bytes; at += piece) f(at, std::min(piece, bytes - at));
 }
 
