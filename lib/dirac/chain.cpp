@@ -93,12 +93,21 @@ Map::Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout
     if (!chain_.first.is_identity()) prepared_ = Field(lattice, layout.on(chain.in));
     if (chain_.middle) between_ = Field(lattice, layout.on(opposite(chain.out)));
     if (normal) half_way_ = out && chain.middle ? out : Field(lattice, layout.on(chain.out));
-    if (normal && !chain_.last.is_identity()) half_way_prepared_ = Field(lattice, layout.on(chain.out));
+    // With two hops, the input is spent before the output is written.
+    if (normal && !chain_.last.is_identity())
+        half_way_prepared_ = prepared_ && chain_.middle ? prepared_ : Field(lattice, layout.on(chain.out));
 }
 
 Map Map::narrowed(int columns) const {
     Map map = *this;
     map.most_columns_ = columns;
+    return map;
+}
+
+Map Map::with_diagonal(const SiteMatrix& diagonal) const {
+    Map map = *this;
+    map.chain_.diagonal = diagonal;
+    map.adjoint_.diagonal = diagonal.adjoint();
     return map;
 }
 

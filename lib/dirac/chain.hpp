@@ -43,7 +43,8 @@ struct Epilogue {
 
 void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Epilogue& epilogue = {});
 
-// A chain F, or F^dagger F, with the workspace to apply it to fields of one layout. `out` may be z or w, but not `in`.
+// A chain F, or F^dagger F, with the workspace to apply it to fields of one layout. `out` may be z or w. It may be `in`
+// only if the chain has two hops.
 class Map {
 public:
     // If all products go to one field, which is neither z nor w, it can be lent as workspace.
@@ -51,6 +52,8 @@ public:
 
     // The same map on the first columns alone.
     Map narrowed(int columns) const;
+    // Another map that shares the workspace.
+    Map with_diagonal(const SiteMatrix& diagonal) const;
 
     void operator()(const Field& out, const Field& in, const Epilogue& epilogue = {}) const;
     // For a chain whose diagonal acts on another field than its hop does.
