@@ -100,6 +100,12 @@ void Exchange::post() {
     backend_.wait_for_copies();
     char *from = is_staged() ? pinned_.get() : send(), *to = is_staged() ? pinned_.get() + capacity_ : ghosts();
     for (const Face& face : faces_) {
+        if (backend_.profile) {
+            KernelTotals& totals =
+                (*backend_.profile)[is_direct(face) ? "faces written directly" : "faces sent by MPI"];
+            totals.calls += 1;
+            totals.bytes += double(face.bytes);
+        }
         grid_.comm.receive(to + face.offset, arrives_directly(face) ? 0 : face.bytes,
                            grid_.neighbour(face.mu, face.step), face.zone());
         grid_.comm.send(from + face.offset, is_direct(face) ? 0 : face.bytes, grid_.neighbour(face.mu, -face.step),
