@@ -8,6 +8,13 @@
 #include "support/folders.hpp"
 #include "support/ranks.hpp"
 
+// These are null unless LeakSanitizer is linked in.
+extern "C" {
+[[gnu::weak]] void __lsan_disable();
+[[gnu::weak]] void __lsan_enable();
+[[gnu::weak]] void __lsan_do_leak_check();
+}
+
 namespace {
 
 // The only output of the ranks other than 0.
@@ -46,9 +53,14 @@ int run_tests() {
 int main(int argc, char** argv) {
     // First, because the list of tests depends on the number of ranks.
     int thread_level = 0;
+    // MPI leaks as it starts and ends, from modules that it unloads and that no suppression can then name.
+    const bool checks_leaks = __lsan_do_leak_check != nullptr;
+    if (checks_leaks) __lsan_disable();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &thread_level);
+    if (checks_leaks) __lsan_enable();
     testing::InitGoogleTest(&argc, argv);
     const int status = run_tests();
+    if (checks_leaks) __lsan_do_leak_check(); // instead of the check at exit
     MPI_Finalize();
     return status;
 }
