@@ -53,15 +53,11 @@ void transfer(const Field& part, void* flat, double* not_finite) {
     }
 }
 
-// Calls move(part of the field, the host's memory for it) until the field is covered.
-template <class Move>
-void for_each_piece(const Field& field, const void* host, int first, const Move& move) {
-    const auto pieces = host_pieces(field.lattice(), field.layout(), host, first);
-    const int per_column = int(pieces.size()) / field.columns();
-    for (int k = 0; k < std::ssize(pieces); ++k) {
-        const Field column = field.columns(k / per_column, 1);
-        move(per_column == 1 ? column : column.slice(k % per_column), pieces[k]);
-    }
+// The part of a field that lies in the k-th of so many host_pieces.
+Field part_in_piece(const Field& field, std::size_t k, std::size_t pieces) {
+    const int per_column = int(pieces) / field.columns();
+    const Field column = field.columns(int(k) / per_column, 1);
+    return per_column == 1 ? column : column.slice(int(k) % per_column);
 }
 
 } // namespace
@@ -141,21 +137,31 @@ void Field::zero() const {
 void Field::load(const void* host, int first) const {
     Backend& backend = lattice_->backend;
     const Array<double> not_finite(backend, 1);
-    for_each_piece(*this, host, first, [&](const Field& part, std::span<char> piece) {
-        backend.read_host(piece.data(), piece.size(), [&](void* flat) { transfer(part, flat, not_finite.data()); });
-    });
+    const auto pieces = host_pieces(*lattice_, layout_, host, first);
+    for (std::size_t k = 0; k < pieces.size(); ++k)
+        backend.read_host(pieces[k].data(), pieces[k].size(), [&](void* flat) {
+            transfer(part_in_piece(*this, k, pieces.size()), flat, not_finite.data());
+        });
     require(read_maxima(backend, not_finite)[0] == 0, "the input field holds NaN or infinity");
 }
 
 void Field::store(void* host, int first) const {
     Backend& backend = lattice_->backend;
-    for_each_piece(*this, host, first, [&](const Field& part, std::span<char> piece) {
-        backend.write_host(piece.data(), piece.size(), [&](void* flat) {
-            if (has_gaps(lattice_->host, layout_) && flat != piece.data())
-                backend.upload(flat, piece.data(), piece.size());
-            transfer(part, flat, nullptr);
+    const auto pieces = host_pieces(*lattice_, layout_, host, first);
+    // Small pieces that adjoin go together, or the link to a GPU would stand still between them.
+    const std::size_t size = pieces[0].size();
+    const bool adjoin = lattice_->host.fermions.separate == 0 &&
+                        pieces.back().data() - pieces[0].data() == std::ptrdiff_t((pieces.size() - 1) * size);
+    const std::size_t together = adjoin ? std::max<std::size_t>(1, (1 << 28) / size) : 1;
+    for (std::size_t k = 0; k < pieces.size(); k += together) {
+        const std::size_t count = std::min(together, pieces.size() - k);
+        backend.write_host(pieces[k].data(), count * size, [&](void* flat) {
+            if (has_gaps(lattice_->host, layout_) && flat != pieces[k].data())
+                backend.upload(flat, pieces[k].data(), count * size);
+            for (std::size_t i = 0; i < count; ++i)
+                transfer(part_in_piece(*this, k + i, pieces.size()), static_cast<char*>(flat) + i * size, nullptr);
         });
-    });
+    }
 }
 
 void Field::fill_formula(std::uint64_t seed) const {
