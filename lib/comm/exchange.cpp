@@ -43,9 +43,10 @@ void Exchange::reserve(std::size_t bytes, Transport transport) {
         bytes = (bytes + 255) / 256 * 256; // which aligns every part
         send_ = backend_.allocate(bytes, !is_local());
         if (!is_local()) {
-            ghosts_ = backend_.allocate(3 * bytes, true);
+            const bool direct = transports_[0] == Transport::direct;
+            ghosts_ = backend_.allocate((direct ? 3 : 1) * bytes, true);
             backend_.comm.together([&] { pinned_ = backend_.allocate_pinned(2 * bytes); });
-            if (transports_[0] == Transport::direct) connect();
+            if (direct) connect();
         }
         capacity_ = bytes;
     }

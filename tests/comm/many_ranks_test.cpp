@@ -78,5 +78,34 @@ TEST_P(Transports, GiveTheSameBits) {
     }
 }
 
+class DirectFaces : public BackendTest {};
+ON_FAST_BACKENDS(DirectFaces);
+
+// The ranks of a test share a node.
+TEST_P(DirectFaces, ReachOtherProcessesOnAGpu) {
+    if (rank_count() == 1) GTEST_SKIP() << "needs a neighbour";
+    const Extents grid = every_grid().back();
+    qslash_context_options options =
+        Decomposition{times({4, 4, 4, 4}, grid), grid, 0, QSLASH_TRANSPORT_DIRECT}.options(backend());
+    options.profile = 1;
+    const Lattice lattice(options);
+    REQUIRE_OK(qslash_gauge_formula(lattice.gauge(), 1));
+    const Dirac dirac(lattice, action_of(QSLASH_WILSON, 1));
+    const FieldHandle in = dirac.field(QSLASH_ALL_SITES, 1), out = dirac.field(QSLASH_ALL_SITES, 1);
+    const auto faces_after_a_product = [&](std::string_view way) {
+        REQUIRE_OK(qslash_apply_field(dirac, full, out, in));
+        std::vector<qslash_profile_entry> entries(100);
+        int count = 0;
+        REQUIRE_OK(qslash_context_get_profile(lattice.context(), entries.data(), 100, &count));
+        entries.resize(count);
+        const auto found = std::ranges::find_if(entries, [&](const auto& entry) { return entry.name == way; });
+        return found == entries.end() ? 0 : found->calls;
+    };
+    const bool on_gpu = backend().kind == QSLASH_BACKEND_GPU;
+    const auto sent = faces_after_a_product("faces sent by MPI"); // with those of the links
+    EXPECT_EQ(faces_after_a_product("faces sent by MPI") == sent, on_gpu);
+    EXPECT_EQ(faces_after_a_product("faces written directly") > 0, on_gpu);
+}
+
 } // namespace
 } // namespace test

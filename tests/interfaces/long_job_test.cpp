@@ -90,7 +90,8 @@ TEST_P(LongJob, EveryCallGivesBackAllThatItTook) {
         MPI_Comm_free(&comm);
         return number;
     };
-    const double settled = memory_after(3);
+    // The CUDA driver's own tables grow during the first few contexts.
+    const double settled = memory_after(backend().kind == QSLASH_BACKEND_GPU ? 10 : 3);
     const auto handles = std::pair(open_files(), communicators());
     EXPECT_LT(memory_after(10) - settled, 10 * 1536); // the smallest field
     EXPECT_EQ(std::pair(open_files(), communicators()), handles);
