@@ -53,11 +53,13 @@ lib_sources = io_sources + multigrid_sources + files(
   'solver/gcr.cpp',
   'solver/guess.cpp',
   'solver/krylov.cpp',
+  'solver/long_polynomial.cpp',
   'solver/polynomial_cg.cpp',
   'solver/refinement.cpp',
   'solver/shifts.cpp',
   'solver/solver.cpp',
   'solver/system.cpp',
+  'solver/trail.cpp',
 )
 # Tuning results are kept for each build.
 lib_sources += vcs_tag(input: 'backend/build_id.hpp.in', output: 'build_id.hpp',

@@ -104,13 +104,6 @@ Map Map::narrowed(int columns) const {
     return map;
 }
 
-Map Map::with_diagonal(const SiteMatrix& diagonal) const {
-    Map map = *this;
-    map.chain_.diagonal = diagonal;
-    map.adjoint_.diagonal = diagonal.adjoint();
-    return map;
-}
-
 Field Map::prepare(const Field& in, PerColumn<int> skip) const {
     if (!prepared_) return in;
     apply(chain_.first, prepared_, in.part(chain_.in), {.skip = skip});

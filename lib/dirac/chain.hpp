@@ -52,8 +52,6 @@ public:
 
     // The same map on the first columns alone.
     Map narrowed(int columns) const;
-    // Another map that shares the workspace.
-    Map with_diagonal(const SiteMatrix& diagonal) const;
 
     void operator()(const Field& out, const Field& in, const Epilogue& epilogue = {}) const;
     // For a chain whose diagonal acts on another field than its hop does.

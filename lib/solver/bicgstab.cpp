@@ -1,45 +1,13 @@
 // BiCGStab, preconditioned on the right by a polynomial. That takes about as many hops, but half the sums and linear
 // combinations. The shadow residual is a formula field: the usual choice, the source, breaks down on a point source.
 #include "solver/krylov.hpp"
+#include "solver/long_polynomial.hpp"
 
 namespace qslash {
 namespace {
 
 // The residual wanders too much to say when it should be replaced. A fixed period also keeps a batch in step.
 constexpr std::array<int, 3> period = {24, 32, 64};
-
-// Of the long polynomial; the short one has 2.
-constexpr int long_terms = 7;
-// The spectrum of K reaches from about -1/2 to 1, so over-relaxed steps converge faster. An odd number of them cannot
-// turn the sign of an eigenvalue below that.
-constexpr double relaxation = 1.6;
-
-// For a Schur form A (1 - K): the short polynomial, and then steps of Richardson's iteration, in rough precision.
-class LongPolynomial {
-public:
-    LongPolynomial(const System& system, Chain short_one)
-        : first_(system.iterated(short_one, false, system.rough())), later_(first_) {
-        short_one.first = {};
-        later_ = system.iterated(short_one, false, system.rough());
-        for (Field* field : {&in_, &sum_[0], &sum_[1]}) *field = Field(system.lattice(), system.layout(system.rough()));
-    }
-
-    void operator()(const Field& out, const Field& in, const Coefficient& to_rough, const Coefficient& from_rough,
-                    int width, PerColumn<int> skip) const {
-        combine(in_, {{to_rough, in}}, {.skip = skip});
-        first_.narrowed(width)(sum_[0], in_, {.skip = skip});
-        for (int k = 1; k <= long_terms - 2; ++k) {
-            const Field& sum = sum_[1 - k % 2];
-            later_.narrowed(width)(sum_[k % 2], sum, in_,
-                                   {.of_y = relaxation, .of_z = 1 - relaxation, .z = sum, .skip = skip});
-        }
-        combine(out, {{from_rough, sum_[long_terms % 2]}}, {.skip = skip});
-    }
-
-private:
-    Map first_, later_;
-    Field in_, sum_[2];
-};
 
 class Bicgstab final : public Krylov {
 public:
@@ -48,12 +16,12 @@ public:
           map_(system.iterated(system.square(), system.is_normal(), precision)), ring_(make_field(bicgstab_ring)),
           p_(make_field()), s_(make_field()), r_(make_field()), v_(make_field()),
           shadow_(lattice_, layout_.with_columns(1)) {
+        shadow_.fill_formula(0x5AD0);
         if (const auto inverse = system.short_inverse(); inverse && long_polynomial)
-            long_inverse_.emplace(system, *inverse);
+            long_inverse_.emplace(system, *inverse, shadow_);
         else if (inverse)
             inverse_.emplace(system.iterated(*inverse, false, precision));
-        for (Column& c : columns) c.stride = long_polynomial ? long_terms / 2 : 1;
-        shadow_.fill_formula(0x5AD0);
+        for (Column& c : columns) c.stride = long_polynomial ? LongPolynomial::terms / 2 : 1;
     }
 
     void round(const Field& x) override {
@@ -63,7 +31,10 @@ public:
         });
     }
 
-    bool is_slow(int k) const override { return inverse_ && falls_slower_than(columns[k], 5); }
+    // The first iterations are the fastest.
+    bool is_slow(int k) const override {
+        return inverse_ && falls_slower_than(columns[k], columns[k].iterations <= bicgstab_ring / 2 ? 3 : 5);
+    }
 
     std::function<std::unique_ptr<Krylov>(System&)> successor() const override {
         return [](System& system) { return std::make_unique<Bicgstab>(system, Precision::half, true); };

@@ -49,18 +49,19 @@ class Cg final : public Krylov {
 public:
     Cg(System& system, Precision precision, ShiftFollowers* followers)
         : Krylov(system, precision, 3, period), map_(system.iterated(system.gram().f, true, precision)),
-          followers_(followers), residuals_(followers != nullptr ? cg_ring + 1 : cg_ring),
-          ring_(make_field(1 + residuals_)), lanczos_(columns.size()) {
+          followers_(followers), round_(has_large_fields() && followers == nullptr ? cg_ring / 2 : cg_ring),
+          residuals_(followers != nullptr ? round_ + 1 : round_), ring_(make_field(1 + residuals_)),
+          lanczos_(columns.size()) {
         if (std::ranges::any_of(columns, &Column::shift)) running_p_ = make_field();
     }
 
     void round(const Field& x) override {
-        run_round([&](int n) { iterate(map_.narrowed(n), x, cg_ring, true); });
+        run_round([&](int n) { iterate(map_.narrowed(n), x, round_, true); });
         for (std::size_t k = 0; k < columns.size(); ++k)
             if (columns[k].resting == 0) lanczos_[k].extend(columns[k]);
         if (followers_ == nullptr) return;
         followers_->advance(columns[0], r(0));
-        if (columns[0].paused == 0) copy(r(0), r(cg_ring));
+        if (columns[0].paused == 0) copy(r(0), r(round_));
     }
 
     // Rough numbers have a small range, which the spectrum must fit.
@@ -107,8 +108,8 @@ private:
         };
         const bool rounded = layout_.precision != Precision::fp64 && std::ranges::any_of(columns, &Column::iterations);
         if (rounded)
-            combine(iterated(), {{pick(cg_ring, [&](int k) { return continues(k) ? columns[k].used % cg_ring : -1; }),
-                                  r(0), cg_ring}});
+            combine(iterated(), {{pick(round_, [&](int k) { return continues(k) ? columns[k].used % round_ : -1; }),
+                                  r(0), round_}});
         combine(r(0), {{1, residual}}, {.sums = sums_.view(), .partner = rounded ? iterated() : Field()});
         std::vector<Taken> taken = read_sums();
         for (int k = 0; rounded && k < layout_.columns; ++k) {
@@ -116,7 +117,7 @@ private:
             const double gap = std::sqrt(std::abs((taken[k].r2 - 2 * taken[k].overlap.re) / columns[k].r2 + 1));
             // n iterations shrink it about (n + 1)^1.7 times.
             constexpr double harmless_gap = 0.03;
-            const double needed = std::min(cg_ring - 2.0, std::pow(gap / harmless_gap, 1 / 1.7) - 0.2);
+            const double needed = std::min(round_ - 2.0, std::pow(gap / harmless_gap, 1 / 1.7) - 0.2);
             taken[k].iterations = std::clamp(int(needed), 0, std::max(0, plans[k].iterations - 1));
             taken[k].lost = !(gap < 2);
             taken[k].overlap = {};
@@ -149,7 +150,7 @@ private:
         map_.prepare(r(0), skip);
         iterate(map_.narrowed(width(gaps)), x, std::ranges::max(taken, {}, &Taken::iterations).iterations, false);
         gaps = state_.read();
-        combine(r(0), {{pick(cg_ring, [&](int k) { return gaps[k].used; }), r(0), cg_ring - 1}, {1, iterated()}},
+        combine(r(0), {{pick(round_, [&](int k) { return gaps[k].used; }), r(0), round_ - 1}, {1, iterated()}},
                 {.skip = skip, .sums = sums_.view(), .partner = p()});
         const std::vector<Taken> closed = read_sums();
         for (std::size_t k = 0; k < taken.size(); ++k)
@@ -170,10 +171,11 @@ private:
     // The last direction of the last round.
     Field p() const { return group(ring_, 0); }
     Field r(int k) const { return group(ring_, 1 + k % residuals_); }
-    Field iterated() const { return r(cg_ring - 1); }
+    Field iterated() const { return r(round_ - 1); }
 
     Map map_;
     ShiftFollowers* followers_;
+    int round_;     // its iterations
     int residuals_; // followers need a round's first residual after its end
     Field ring_, running_p_;
     std::vector<Tridiagonal> lanczos_;

@@ -59,10 +59,10 @@ int Krylov::width(const std::vector<Column>& batch) {
 
 void Krylov::run_round(const std::function<void(int)>& iterations) {
     const int n = width(columns);
-    Rounds& rounds = rounds_[n];
-    if (++rounds.count == 2 && lattice_.can_record())
-        rounds.recording = lattice_.backend.record([&] { iterations(n); });
-    rounds.recording ? rounds.recording() : iterations(n);
+    const auto [recording, first] = recordings_.try_emplace(n);
+    recording->second ? recording->second() : iterations(n);
+    // The GPU is busy meanwhile.
+    if (first && lattice_.can_record()) recording->second = lattice_.backend.record([&] { iterations(n); });
     std::ranges::copy(state_.read(), columns.begin());
 }
 
@@ -78,6 +78,10 @@ Table Krylov::pick(int ring_size, const std::function<int(int)>& place) const {
     for (int k = 0; k < layout_.columns; ++k)
         if (place(k) >= 0) weights[k * ring_size + place(k)] = 1;
     return {lattice_, weights, ring_size};
+}
+
+bool Krylov::has_large_fields() const {
+    return layout_.components == 12 && std::int64_t(lattice_.geometry.sites) * layout_.slices > 600000;
 }
 
 Field Krylov::make_field(int groups) const { return {lattice_, layout_.with_columns(groups * layout_.columns)}; }

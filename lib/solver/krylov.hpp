@@ -52,11 +52,13 @@ protected:
 
     // A number of columns that includes all that are running. Stencils on fewer columns are faster than skipping some.
     static int width(const std::vector<Column>& batch);
-    // Queues iterations(width), as a recording once they have run once and so are tuned, and reads the columns back.
+    // Queues iterations(width), as a recording once they have run and so are tuned, and reads the columns back.
     void run_round(const std::function<void(int)>& iterations);
     void step(Phase phase, int slot, bool ends_round = false) const;
     // Weights that pick one group of a ring for each column; none if the place is negative.
     Table pick(int ring_size, const std::function<int(int column)>& place) const;
+    // Then rings are short, which costs about 1% of the time and saves a tenth of the memory.
+    bool has_large_fields() const;
     Field make_field(int groups = 1) const;
     Field group(const Field& field, int k) const { return field.columns(k * int(columns.size()), int(columns.size())); }
 
@@ -76,12 +78,8 @@ protected:
     Sums sums_;
 
 private:
-    struct Rounds {
-        int count = 0;
-        std::function<void()> recording;
-    };
     int period_;
-    std::map<int, Rounds> rounds_; // by width
+    std::map<int, std::function<void()>> recordings_; // of a round, by width
 };
 
 class ShiftFollowers;

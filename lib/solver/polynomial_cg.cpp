@@ -1,6 +1,7 @@
 // Flexible CG on F^dagger F + shift, preconditioned by a Chebyshev polynomial. That takes somewhat more hops than CG
 // alone. But nearly all of them need no sums and little accuracy, so a GPU does them in rough precision.
 #include "solver/krylov.hpp"
+#include "solver/trail.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -32,8 +33,8 @@ class PolynomialCg final : public Krylov {
 public:
     PolynomialCg(System& system, const std::vector<double>& tops)
         : Krylov(system, Precision::half, 3, 32 * terms), map_(system.iterated(system.gram().f, true, Precision::half)),
-          rough_(system.iterated(system.gram().f, true, system.rough())),
-          terms_(lattice_, system.layout(system.rough()).with_columns(terms * layout_.columns)), r_(make_field()),
+          rough_(system.iterated(system.gram().f, true, system.rough())), ring_(has_large_fields() ? 6 : terms),
+          terms_(lattice_, system.layout(system.rough()).with_columns(ring_ * layout_.columns)), r_(make_field()),
           z_(make_field()), p_(make_field()), w_(make_field()), weights_(lattice_, weights(tops), terms),
           conjugates_(layout_.components == 3) {
         for (std::size_t k = 0; k < columns.size(); ++k) {
@@ -42,6 +43,8 @@ public:
             columns[k].alpha_shift.re = columns[k].shift;
         }
         w_.zero();
+        // On larger lattices the low modes are too many for CG to remove one by one.
+        if (volume(lattice_.grid.global) < 200000) trail_.emplace(lattice_, layout_);
     }
 
     void round(const Field& x) override {
@@ -56,19 +59,22 @@ public:
                              {.of_z = each(c.alpha_shift), .z = p_, .sums = sums, .sum_count = 3, .skip = paused()});
             step(Phase::flexible_alpha, 0);
             combine(x, {{each(c.alpha), p_}}, {.keep = 1, .skip = paused()});
+            if (trail_) trail_->extend({each(c.alpha), p_}, paused());
             combine(r_, {{{each(c.alpha), -1}, w_}}, {.keep = 1, .skip = paused(), .sums = sums});
             step(Phase::flexible_count, 0);
         });
-        for (std::size_t k = 0; k < columns.size(); ++k) {
+        for (int k = 0; k < layout_.columns; ++k) {
             if (columns[k].resting != 0) continue;
             Column& all = since_start_[k];
             if (all.iterations == 0) all.start_r2 = columns[k].start_r2;
             all.iterations += terms;
             all.r2 = columns[k].r2;
+            if (trail_) trail_->count(k, columns[k].alpha.re * columns[k].rho.re);
         }
+        retrace(x, [&](int k) { return columns[k].paused == 0 && trail_->is_due(k); });
     }
 
-    // A solve this slow has a few very low modes. CG alone removes them for good, but rough rounding brings them back.
+    // A solve this slow has very low modes, and rough rounding brings back those that CG has removed.
     bool is_slow(int k) const override {
         return since_start_[k].iterations > 1000 && falls_slower_than(since_start_[k], 700);
     }
@@ -92,28 +98,52 @@ private:
         combine(term(0), {{each(c.to_rough), r_}}, {.skip = paused()});
         map.prepare(term(0), paused());
         for (int k = 0; k < terms - 1; ++k) {
+            if (k % ring_ == ring_ - 1) add_terms(k + 1 - ring_, ring_, {});
             map.first_half(term(k), std::min(k / 2.0, 1.0), {}, paused());
             map.second_half(term(k + 1),
                             {.of_y = {each(c.omega), k == 0 ? -0.5 : -1}, .of_z = 1, .z = term(k), .skip = paused()},
                             k < terms - 2);
         }
-        combine(z_, {{weights_, term(0), terms}},
-                {.skip = paused(), .sums = sums_.view(), .partner = conjugates_ ? w_ : r_});
+        const int left = (terms - 1) % ring_ + 1;
+        add_terms(terms - left, left, {.sums = sums_.view(), .partner = conjugates_ ? w_ : r_});
     }
 
-    std::vector<Taken> take_residual(const Field&, const Field& residual, const std::vector<Plan>&) override {
+    void add_terms(int first, int count, CombineOptions options) const {
+        options.keep = first == 0 ? 0 : 1;
+        options.skip = paused();
+        combine(z_, {{weights_.entry(first), term(0), count}}, options);
+    }
+
+    std::vector<Taken> take_residual(const Field& x, const Field& residual, const std::vector<Plan>& plans) override {
         combine(r_, {{1, residual}}, {.sums = sums_.view()});
-        return read_sums();
+        std::vector<Taken> taken = read_sums();
+        retrace(x, [&](int k) { return !plans[k].retired && columns[k].iterations > 0; });
+        return taken;
+    }
+
+    // Removes from the error what lies along the trail.
+    void retrace(const Field& x, const std::function<bool(int column)>& wanted) {
+        std::vector<int> flags(columns.size(), 1);
+        for (int k = 0; trail_ && k < layout_.columns; ++k) flags[k] = wanted(k) ? 0 : 1;
+        if (std::ranges::count(flags, 0) == 0) return;
+        const Array<int> others(lattice_.backend, flags);
+        const PerColumn<int> skip = others.rows();
+        trail_->correction(z_, r_, flags);
+        combine(x, {{1, z_}}, {.keep = 1, .skip = skip});
+        map_(r_, z_,
+             {.of_y = -1, .of_z = 1, .z = r_, .of_w = {each(columns[0].alpha_shift), -1}, .w = z_, .skip = skip});
     }
 
     void turn(Column& c, const Taken&, bool smooth) override {
         if (!smooth) c.p2 = 0;
     }
 
-    Field term(int k) const { return group(terms_, k); }
+    Field term(int k) const { return group(terms_, k % ring_); }
 
     Map map_, rough_;
+    int ring_;                    // so many terms are added to z at a time
     Field terms_, r_, z_, p_, w_; // z is the preconditioned r, and w is the matrix times p
+    std::optional<Trail> trail_;
     Table weights_;
     std::vector<Column> since_start_ = columns; // their iterations and residuals, across replacements
     // Staggered links are rounded so coarsely that a replaced residual jumps, and each direction must then be made

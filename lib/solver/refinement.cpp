@@ -182,8 +182,8 @@ private:
             const double reduction = deep ? std::min(1 / t.excess, t.strikes == 1 ? 1e-6 : 1e-12) : 0.98 / t.excess;
             int iterations = goals_[k].iterations - t.result.iterations;
             // A slow column should show itself early.
-            if (may_hand_over() && hand_overs_ == 0)
-                iterations = std::min(iterations, now_.method == QSLASH_CG ? 3 * cg_ring : 12);
+            const int until_look = now_.method == QSLASH_CG ? 3 * cg_ring : t.result.iterations == 0 ? 4 : 12;
+            if (may_hand_over() && hand_overs_ == 0) iterations = std::min(iterations, until_look);
             result.push_back({t.retired || t.slow, reduction, iterations, deep});
         }
         return result;

@@ -110,9 +110,8 @@ Strategy Solver::strategy() {
         deflation_version_ = dirac_.version();
     }
     if (deflation_) s.deflation = &*deflation_;
-    // Rough rounding brings back low modes that have been removed: by deflation or, where they are few, by CG itself.
-    const bool few_modes = is_staggered(action) && volume(dirac_.lattice().grid.global) < 200000;
-    const bool pays = dirac_.lattice().backend.is_gpu() && !few_modes && !deflation_;
+    // Rough rounding brings back the low modes that deflation has removed.
+    const bool pays = dirac_.lattice().backend.is_gpu() && !deflation_;
     s.polynomial = options_.polynomial < 0 ? pays : options_.polynomial != 0;
     return s;
 }

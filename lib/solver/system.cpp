@@ -25,6 +25,8 @@ System::System(Dirac& dirac, const qslash_matrix& matrix, std::vector<double> sh
       sums_(dirac.lattice().backend, r_.columns(), 1) {
     const Blocks& d = dirac.blocks();
     const Action& action = dirac.action();
+    // These last, so they come before the workspace, or they would split the memory that it leaves.
+    d.hop.near->view(Precision::fp64, r_.layout().slices);
     if (reduced_) {
         require(!is_staggered(action) || action.mass != 0,
                 "the site term is singular: a solve of M needs a mass that is not 0");
@@ -65,9 +67,9 @@ TemporalGauge* System::temporal_gauge(Precision precision) const {
     return wanted ? square_.hop.near->to_temporal_gauge(r_.layout().slices) : nullptr;
 }
 
-Map System::iterated(const Chain& chain, bool normal, Precision precision) const {
+Chain System::in_gauge(const Chain& chain, Precision precision) const {
     TemporalGauge* gauge = temporal_gauge(precision);
-    return {lattice(), gauge != nullptr ? chain.in_gauge(*gauge) : chain, normal, layout(precision)};
+    return gauge != nullptr ? chain.in_gauge(*gauge) : chain;
 }
 
 Epilogue System::subtract_from(const Field& b, PerColumn<int> skip) const {

@@ -38,7 +38,10 @@ public:
     // The precision of polynomial preconditioners.
     Precision rough() const { return lattice().backend.is_gpu() ? Precision::rough : Precision::half; }
     // One of those matrices, for them.
-    Map iterated(const Chain& chain, bool normal, Precision precision) const;
+    Chain in_gauge(const Chain& chain, Precision precision) const;
+    Map iterated(const Chain& chain, bool normal, Precision precision) const {
+        return {lattice(), in_gauge(chain, precision), normal, layout(precision)};
+    }
 
     // Finds r = b - matrix x, and returns |r|^2. A reduced system first sets the odd sites of x, and leaves out their
     // residual, which is only rounding error.

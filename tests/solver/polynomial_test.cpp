@@ -6,9 +6,9 @@
 namespace test {
 namespace {
 
-Links random_links(const Backend& backend, const Extents& extents) {
+Links random_links(const Backend& backend, const Extents& extents, double beta = 0) {
     const Lattice lattice(backend, extents);
-    REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), 0, 1, 0, 2));
+    REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), beta, 1, 0, 2));
     return {extents, lattice.links()};
 }
 
@@ -67,13 +67,55 @@ TEST_P(VerySlowSolves, DropThePolynomialAgain) {
     EXPECT_GT(std::count(counts.end() - 10, counts.end(), 16), 5);
 }
 
-class Richardson : public ActionTest {};
-FOR_ACTIONS(Richardson, fast_backends(), (Names{"wilson", "clover"}));
+class LargeLattices : public BackendTest {};
+ON_FAST_BACKENDS(LargeLattices);
 
-TEST_P(Richardson, TakesAboutAsManyProducts) {
+// They have smaller rough links, and add the polynomial's terms up in groups.
+TEST_P(LargeLattices, TakeAboutAsManyProducts) {
+    if (backend().kind != QSLASH_BACKEND_GPU || rank_count() > 1) GTEST_SKIP() << "needs a whole GPU";
+    const Lattice lattice(backend(), {32, 32, 32, 40});
+    REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), 6, 1, 0, 5));
+    const Dirac dirac(lattice, action_of(QSLASH_WILSON, -0.7));
+    const FieldHandle x = dirac.field(QSLASH_ALL_SITES, 1), b = dirac.field(QSLASH_ALL_SITES, 1);
+    REQUIRE_OK(qslash_field_formula(b, 2));
+    for (const qslash_method method : {QSLASH_CG, QSLASH_BICGSTAB}) {
+        std::array<qslash_result, 2> results{};
+        for (const int used : {0, 1})
+            REQUIRE_OK(qslash_solve_field(Solver(dirac, with_polynomial(full, method, used)), x, b, &results[used]));
+        EXPECT_NE(results[1].residual, results[0].residual);
+        EXPECT_LT(results[1].iterations, 1.4 * results[0].iterations);
+        EXPECT_EQ(results[1].final_precision, QSLASH_HALF);
+    }
+}
+
+class Fitted : public ActionTest {};
+FOR_ACTIONS(Fitted, fast_backends(), (Names{"wilson", "clover"}));
+
+TEST_P(Fitted, TakesAboutAsManyProducts) {
     const Problem problem = slow_problem(backend(), action(), QSLASH_BICGSTAB);
     for (const qslash_matrix& matrix : {full, matrix_of(QSLASH_SCHUR_ASYMMETRIC, QSLASH_ODD, QSLASH_ADJOINT)})
         expect_as_good_as_none(problem, matrix, QSLASH_BICGSTAB);
+}
+
+class RandomLinks : public BackendTest {};
+ON_FAST_BACKENDS(RandomLinks);
+
+// Their spectrum is a disc, on which a polynomial that suits smooth links turns round the origin.
+TEST_P(RandomLinks, GetAPolynomialThatSuitsThem) {
+    const Problem problem(backend(), action_of(QSLASH_WILSON, -1.9), random_links(backend(), small_extents()));
+    expect_as_good_as_none(problem, full, QSLASH_BICGSTAB);
+}
+
+class Trail : public BackendTest {};
+ON_FAST_BACKENDS(Trail);
+
+// Without it, this takes 2.7 times the iterations of double precision.
+TEST_P(Trail, KeepsLowModesFromComingBack) {
+    const Problem problem(backend(), action_of(QSLASH_WILSON, -1.4), random_links(backend(), {8, 8, 8, 8}, 5));
+    qslash_solver_options options = with_polynomial(full, QSLASH_CG, 1);
+    const int mixed = problem.solve(options, problem.source()).iterations();
+    options.precision = QSLASH_DOUBLE;
+    EXPECT_LT(mixed, 2.2 * problem.solve(options, problem.source()).iterations());
 }
 
 class Polynomials : public ActionTest {};
