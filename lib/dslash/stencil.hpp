@@ -96,7 +96,7 @@ constexpr bool is_usual(Precision precision, int components, LinkForm near) {
 template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, bool temporal = false>
 void launch_variant(const DslashParam& p, const Launch& launch) {
     constexpr bool hops = near != LinkForm::none;
-    if constexpr (!temporal && hops && N == 12 && (is_usual(P, N, near) || this_target != Target::cuda))
+    if constexpr (!temporal && hops && N == 12 && is_usual(P, N, near) && this_target == Target::cuda)
         if (p.near.links.t_end - p.near.links.t_begin < p.geometry.sites / 4)
             return launch_variant<P, N, near, far, clover, slices, ghosts, true>(p, launch);
     constexpr int several = ghosts ? 1 : shared_members(P, N, near, clover, slices);
