@@ -10,6 +10,7 @@ kernel_sources = multigrid_kernel_sources + files(
   'dslash/stencil_half.kernels.cpp',
   'dslash/stencil_rough.kernels.cpp',
   'dslash/stencil_single.kernels.cpp',
+  'dslash/step_table.kernels.cpp',
   'field/blas.kernels.cpp',
   'field/fill.kernels.cpp',
   'gauge/clover.kernels.cpp',
@@ -74,8 +75,8 @@ if host_machine.cpu_family() == 'x86_64' and get_option('avx')
   # A struct that is copied in narrow pieces stalls the loads of its vectors.
   cpp = meson.get_compiler('cpp')
   wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
-  cpu_targets += [['avx2', wide_copies + ['-mavx2', '-mfma', '-mtune=haswell']],
-                  ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma',
+  cpu_targets += [['avx2', wide_copies + ['-mavx2', '-mfma', '-mprfchw', '-mtune=haswell']],
+                  ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma', '-mprfchw',
                                             '-mtune=skylake-avx512']]]
 endif
 kernel_libraries = []

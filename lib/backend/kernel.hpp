@@ -1,7 +1,7 @@
 // The first include of every *.kernels.cpp file. It gives per-site code the same few tools on every target:
 //
 //   Simd<T, n>, Team, for_each     a team is the sites and batch members that one thread works on
-//   Route, read_words, write_words the records of a field
+//   read_words, write_words        the records of a field
 //   accumulate, for_each_column    sums
 //
 // Kernel code lives in the inline namespace QS_TARGET, so that the builds for different targets do not collide.

@@ -99,7 +99,7 @@ constexpr int max_block_threads(int real_bytes, int per_thread) {
 struct Launch {
     Domain domain;
     Shape shape;
-    bool reverse = false;       // GPU: start with the sites that the last launch left in cache
+    bool reverse = false;       // start with the sites that the last launch left in cache
     void* stream = nullptr;     // GPU
     int threads = 1;            // CPU
     bool after_scalars = false; // GPU: the last launch was on columns alone, and has touched no field

@@ -22,6 +22,7 @@ namespace {
 // A solve meets up to about six kernels.
 constexpr double seconds_per_kernel = 0.1;
 constexpr int most_repeats = 30;
+constexpr double core_cache_bytes = 1.25e6;
 
 } // namespace
 
@@ -57,6 +58,10 @@ public:
                                      {&Shape::shared_kb, {0, 32, backend.exclusive_shared_kb()}}});
         initial.members = gpu ? std::max(unit, several) : members.back();
         initial.per_thread = gpu ? several : 1;
+        // A time slice of a slab should fit a core's own cache.
+        const double slice_bytes = 1.0 * work.site_bytes * initial.members * domain.sites / domain.nt;
+        for (const int slabs : axes[0].values)
+            if (!gpu && slice_bytes / initial.slabs > core_cache_bytes && 2 * slabs <= domain.nz) initial.slabs = slabs;
         while (gpu && (threads(initial) > 256 || (domain.coupled && exchanged(initial) > 256)))
             (initial.groups > 1 ? initial.groups : initial.lanes) /= 2;
     }
@@ -122,8 +127,10 @@ Shape Tuner::shape(const std::string& kernel, const Work& work, const std::funct
     return known_[kernel] = best;
 }
 
-int Tuner::fastest(const std::string& work, int ways, const std::function<std::function<void(int)>()>& prepare) {
+int Tuner::fastest(const std::function<std::string()>& name, int ways,
+                   const std::function<std::function<void(int)>()>& prepare) {
     if (!enabled_ || ways == 1) return 0;
+    const std::string work = name();
     if (const auto found = fastest_.find(work); found != fastest_.end()) return found->second;
     std::vector<double> seconds(ways, INFINITY);
     try {
@@ -160,6 +167,7 @@ Shape Tuner::search(const Space& space, const Trial& trial) {
     if (once > seconds_per_kernel / 4) return best;
     const int repeats = std::clamp(int(1e-3 / (once + 1e-9)), 2, most_repeats);
     double best_time = time(best, repeats);
+    const double noise = backend_.is_gpu() ? 0.005 : 0.05; // of the timings, which a shape must gain
     std::vector<Shape> tried = {best};
     for (std::size_t before = 0; before != tried.size();) {
         before = tried.size();
@@ -169,7 +177,7 @@ Shape Tuner::search(const Space& space, const Trial& trial) {
                 if (std::ranges::count(tried, shape) > 0) continue;
                 tried.push_back(shape);
                 const double seconds = time(shape, repeats);
-                if (seconds < 0.995 * best_time) std::tie(best, best_time) = std::pair(shape, seconds);
+                if (seconds < (1 - noise) * best_time) std::tie(best, best_time) = std::pair(shape, seconds);
             }
     }
     return best;

@@ -19,14 +19,16 @@ public:
     struct Work {
         Domain domain;
         int real_bytes;
-        int per_thread; // the kernel's alternative to 1
+        int per_thread;     // the kernel's alternative to 1
+        int site_bytes = 0; // of one member's input
     };
 
     // `prepare` is called only if there is something to time. Without it, the result is the first guess.
     Shape shape(const std::string& kernel, const Work& work, const std::function<Trial()>& prepare);
     // The fastest of some ways to do the same collective work. That depends on where the ranks run, so it is not kept
-    // in the folder.
-    int fastest(const std::string& work, int ways, const std::function<std::function<void(int)>()>& prepare);
+    // in the folder. It asks for the work's name only if there is a choice.
+    int fastest(const std::function<std::string()>& name, int ways,
+                const std::function<std::function<void(int)>()>& prepare);
 
 private:
     class Space;

@@ -26,8 +26,8 @@ std::string partitioned_directions(const Geometry& g) {
     return names.empty() ? "none" : names;
 }
 
-// For the profile. Interior and boundary launches each get their share of the sites.
-Cost cost(const DslashParam& p, std::string_view name, double sites) {
+// Interior and boundary launches each get their share of the sites.
+Cost cost(const DslashParam& p, double sites) {
     const int members = p.slices * p.columns, n = p.components;
     double vectors = 0, bytes = 0;
     for (const LinkView& links : {p.near.links, p.far.links})
@@ -42,7 +42,7 @@ Cost cost(const DslashParam& p, std::string_view name, double sites) {
         bytes += 2 * clovers * record_bytes(p.precision, 18);
         flops += 504 * clovers + (term.has_diagonal ? 6 * n : 0) + (term.slices != nullptr ? 36 * n : 0);
     }
-    return {name, sites * (bytes + members * vectors * record_bytes(p.precision, n)), sites * members * flops};
+    return {{}, sites * (bytes + members * vectors * record_bytes(p.precision, n)), sites * members * flops};
 }
 
 template <class F>
@@ -61,6 +61,8 @@ struct Rehearsal {
         for (View* out : {&p.out, &p.out2})
             if (*out) *out = scratch.view(0);
         if (p.keep_w.table) p.w = scratch.view(0);
+        p.out.streamed = real.out.streamed;
+        p.out2.streamed = real.out2.streamed;
         scratch.zero();
         p.sums = sums.view();
     }
@@ -86,8 +88,20 @@ Domain whole_domain(const DslashParam& p, PerColumn<int> skip) {
             .ahead = !p.z && !p.w && p.sum_count == 0};
 }
 
-void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double sites) {
-    const std::string name = kernel_name(p);
+// Found by a few numbers, since formatting a tuning key for every launch would slow small lattices down.
+const TunedKernel& tuned(Lattice& lattice, const DslashParam& p, const Domain& domain) {
+    const KernelKey key = {bool(p.in),
+                           int(p.precision),
+                           p.components,
+                           int(p.near.links.form),
+                           int(p.far.links.form),
+                           p.has_clover(),
+                           p.couples_slices(),
+                           int(p.region),
+                           p.slices,
+                           p.columns};
+    if (const auto found = lattice.stencils.find(key); found != lattice.stencils.end()) return found->second;
+
     std::function<Tuner::Trial()> prepare;
     if (p.in)
         prepare = [&]() -> Tuner::Trial {
@@ -100,9 +114,39 @@ void launch(Lattice& lattice, const DslashParam& p, const Domain& domain, double
     const int several = p.reads_ghosts() ? 1
                                          : shared_members(p.precision, p.components, p.near.links.form, p.has_clover(),
                                                           p.couples_slices());
-    const Shape shape = lattice.tuner.shape(tuning_key(p, name), {domain, word_bytes(p.precision), several}, prepare);
+    const std::string name = kernel_name(p);
+    const Tuner::Work work{domain, word_bytes(p.precision), several, record_bytes(p.precision, p.components)};
+    const Shape shape = lattice.tuner.shape(tuning_key(p, name), work, prepare);
+    return lattice.stencils[key] = {name, shape};
+}
+
+const void* step_table(Lattice& lattice, const DslashParam& p, const Legs& legs) {
+    const LinkView& links = legs.links;
+    if (!links.view) return nullptr;
+    auto& table = lattice.step_tables[{word_bytes(p.precision), p.components, p.parity, p.depth,
+                                       std::ranges::max(legs.reach), links.identity, links.t_begin, links.t_end}];
+    if (!table) lattice.backend.start(TabulateSteps{p, legs, table}, {}, {});
+    return table.get();
+}
+
+// An output that is only written goes past the cache, if the launch moves too much for it to stay there.
+void choose_streaming(DslashParam& p, double bytes_per_thread) {
+    constexpr double most_cache = 12e6; // that any CPU has for a core
+    for (View* out : {&p.out, &p.out2})
+        out->streamed = bytes_per_thread > most_cache && out->base != p.x.base && out->base != p.z.base;
+}
+
+void launch(Lattice& lattice, DslashParam& p, const Domain& domain, double sites) {
+    Cost work = cost(p, sites);
+    if (!lattice.backend.is_gpu()) {
+        p.step_tables[0] = step_table(lattice, p, p.near);
+        p.step_tables[1] = step_table(lattice, p, p.far);
+        choose_streaming(p, work.bytes / lattice.backend.threads());
+    }
+    const TunedKernel& choice = tuned(lattice, p, domain);
+    work.name = choice.name;
     if (lattice.verbosity == Verbosity::debug) lattice.log(Verbosity::debug, "{}", to_string(p));
-    with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, cost(p, name, sites), shape); });
+    with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, work, choice.shape); });
 }
 
 // Packs the faces and starts to send them. A face holds the whole batch, so it is one message.
@@ -157,9 +201,8 @@ void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
         return
             [&, trial = Rehearsal(lattice, p)](int way) { launch_with_halos(lattice, trial.p, {}, transports[way]); };
     };
-    const int way = transports.size() == 1 ? 0
-                                           : lattice.tuner.fastest("the transports of " + tuning_key(p, kernel_name(p)),
-                                                                   int(transports.size()), prepare);
+    const auto work = [&] { return "the transports of " + tuning_key(p, kernel_name(p)); };
+    const int way = lattice.tuner.fastest(work, int(transports.size()), prepare);
     launch_with_halos(lattice, p, skip, transports[way]);
 }
 

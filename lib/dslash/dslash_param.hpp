@@ -9,6 +9,7 @@
 
 #include "gauge/link_view.hpp"
 
+#include <memory>
 #include <string>
 
 namespace qslash {
@@ -79,6 +80,8 @@ struct DslashParam {
     SumView sums;
     int sum_count; // 0; 1 for |y|^2; or 3 for Re <z, y> and Im <z, y> too
 
+    const void* step_tables[2]; // CPU: for the near legs and the far ones
+
     bool reads_ghosts() const { return ghosts && region != Region::interior; }
     bool has_clover() const {
         return on_hop.clover || on_hop.factor || on_x.clover || on_x.factor || on_out2.clover || on_out2.factor;
@@ -102,6 +105,13 @@ constexpr int shared_members(Precision precision, int components, LinkForm near,
 template <Precision P>
 struct Stencil {
     const DslashParam& param;
+};
+
+// CPU: makes the table of these legs' steps, which depends on neither the fields nor the values of the links.
+struct TabulateSteps {
+    const DslashParam& param;
+    const Legs& legs;
+    std::shared_ptr<const void>& table;
 };
 
 // Writes the faces of `in`, spin-projected, in the order of the neighbours' ghost zones.

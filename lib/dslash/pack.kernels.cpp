@@ -14,11 +14,16 @@ QS_INLINE void pack_faces(const PackFaces& a, const Team<RealOf<P>>& team) {
     const Real sign = leg_sign<Real>(a.sign, zone % 2 == 0);
     Like<int, Real> sites;
     memcpy(&sites, __builtin_assume_aligned(a.sites + team.site, 4), sizeof sites);
-    const Route<false> route(sites);
+#ifdef __CUDACC__
+    const int where = sites;
+#else
+    const Route route(sites, 0);
+    const Routed<true> where{route, 0};
+#endif
     View out = a.out;
     out.base = a.buffers[zone];
     team.each([&](const Member& m) QS_LAMBDA {
-        const auto psi = load<P, N>(a.in, m, route);
+        const auto psi = load<P, N>(a.in, m, where);
         store<P>(out, m, team.site,
                  zone < 2   ? project<0>(sign, psi)
                  : zone < 4 ? project<1>(sign, psi)

@@ -78,6 +78,9 @@ struct Record {
         prefetch_words<count, Like<Word, Real>>(blocks(view, m), view.block_stride, site);
     }
     QS_INLINE void write(const View& view, const Member& m, int site) const {
+#ifndef __CUDACC__
+        if (view.streamed) return stream_words(words, blocks(view, m), view.block_stride, site);
+#endif
         if (!m.idle) write_words(words, blocks(view, m), view.block_stride, site);
     }
 

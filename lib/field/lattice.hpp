@@ -32,6 +32,14 @@ struct Surface {
     Array<int> boundary; // each site of the surface once
 };
 
+// The numbers that tell one kernel, or one table for it, from the others of a lattice.
+using KernelKey = std::array<int, 10>;
+
+struct TunedKernel {
+    std::string name;
+    Shape shape;
+};
+
 class Lattice {
 public:
     Lattice(const Communicator& communicator, const LatticeOptions& options);
@@ -74,6 +82,9 @@ public:
     Backend& backend;
     Exchange exchange;
     Tuner tuner;
+    // What the stencil keeps between launches.
+    std::map<KernelKey, TunedKernel> stencils;
+    std::map<KernelKey, std::shared_ptr<const void>> step_tables;
 };
 
 } // namespace qslash

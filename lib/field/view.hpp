@@ -20,6 +20,7 @@ struct View {
     char* base = nullptr;
     std::int64_t column_stride = 0; // in bytes; 0 repeats one column
     int block_stride = 0;
+    bool streamed = false; // CPU: stores go past the cache
 
     QS_FN explicit operator bool() const { return base != nullptr; }
 };

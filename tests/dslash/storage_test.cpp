@@ -158,6 +158,24 @@ TEST_P(Storage, LoneEntriesAmongZerosArrive) {
     }
 }
 
+// A CPU writes the results of large launches past its cache.
+TEST_P(Storage, ALargeBatchGivesTheBitsOfOneColumn) {
+    const Lattice lattice(backend(), {8, 6, 10, 8 * rank_count()});
+    load_formula_links(lattice);
+    const Dirac dirac(lattice, sample_action("mobius"));
+    for (const qslash_precision precision : precisions) {
+        const auto first_column = [&](int columns) {
+            const FieldHandle in = dirac.field(QSLASH_EVEN, columns, precision);
+            const FieldHandle out = dirac.field(QSLASH_EVEN, columns, precision);
+            EXPECT_EQ(qslash_field_formula(in, 3), QSLASH_SUCCESS);
+            const qslash_matrix normal = matrix_of(QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN, QSLASH_NORMAL);
+            EXPECT_EQ(qslash_apply_field(dirac, normal, out, in), QSLASH_SUCCESS);
+            return column(dirac.shape(), dirac.store(out, QSLASH_EVEN, columns), 0);
+        };
+        EXPECT_TRUE(first_column(12) == first_column(1)) << describe(precision);
+    }
+}
+
 // Propagators fall by many orders of magnitude across a lattice, which one scale for the whole field would lose.
 TEST_P(Storage, EachSiteKeepsItsOwnPrecision) {
     const Lattice lattice(backend(), small_extents());

@@ -1,7 +1,7 @@
 // Kernels on a CPU: an OpenMP thread takes one vector of sites at a time, for a chunk of the batch.
 #pragma once
 
-#include "backend/cpu/simd.hpp"
+#include "backend/cpu/route.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -24,6 +24,8 @@ struct Team {
     int site; // of lane 0
     int site_count, slices, size;
     const Member* members;
+    int thread;
+    int next_site; // that of this thread's next team, or the same if there is none
 
     // Lanes in the padding repeat the last site.
     QS_INLINE Index sites() const {
@@ -38,11 +40,13 @@ struct Team {
         for (int i = 0; i < size; ++i) f(members[i]);
     }
 
-    // Calls f(component, pointer to slice 0, stride of slices) for each component of each column.
+    // Cuts v into pieces, and calls f(first component, pointer to slice 0, stride of slices) for each piece of each
+    // column. A piece has enough components to hide the latency of a recurrence.
     template <int N, class F>
     QS_INLINE void along_slices(Each<Vector<N, Real>>& v, F&& f) const {
+        struct __attribute__((may_alias)) Piece : Vector<3, Real> {};
         for (int first = 0; first < size; first += slices)
-            for (int component = 0; component < N; ++component) f(component, &v.values[first][component], N);
+            for (int i = 0; i < N; i += 3) f(i, reinterpret_cast<Piece*>(&v.values[first][i]), N / 3);
     }
 
     // A vector always holds the same sites, so its lanes may be added in floating point.
@@ -56,7 +60,7 @@ struct Team {
             total = add_lanes(term);
         }
         const Limbs limbs(total);
-        std::int64_t* bins = sums.of(m.column, k, omp_get_thread_num()) + limbs.bin;
+        std::int64_t* bins = sums.of(m.column, k, thread) + limbs.bin;
         for (int i = 0; i < limbs.count; ++i) bins[i] += limbs.limb[i];
     }
 
@@ -94,7 +98,8 @@ struct FlushDenormals {
 template <class Real, auto body, int per_thread = 1, int hop_blocks = 0, class Args>
 void for_each(const Args& args, const Launch& launch) {
     const Domain& domain = launch.domain;
-    const int vectors = (domain.sites + lanes<Real> - 1) / lanes<Real>;
+    constexpr int n = lanes<Real>;
+    const int vectors = (domain.sites + n - 1) / n;
     const int chunk = std::max(1, launch.shape.members / domain.slices); // columns in a team
     // Work comes in pieces of a time slice: a few of them for each thread, and small enough to stay in cache while
     // all the columns pass over them.
@@ -103,22 +108,35 @@ void for_each(const Args& args, const Launch& launch) {
 #pragma omp parallel num_threads(launch.threads)
     {
         [[maybe_unused]] const FlushDenormals flush;
+        // Another core has just written the arguments, and they would arrive one cache line at a time.
+        for (std::size_t at = 0; at < sizeof args; at += cache_line)
+            __builtin_prefetch(reinterpret_cast<const char*>(&args) + at);
+        const int thread = omp_get_thread_num();
         Member members[max_members];
-#pragma omp for schedule(static) nowait
-        for (int item = 0; item < pieces * domain.nt; ++item) {
+        const std::int64_t items = pieces * domain.nt, threads = omp_get_num_threads();
+        const int first = int(items * thread / threads), count = int(items * (thread + 1) / threads) - first;
+        // The vectors of this thread's i-th piece. Every other launch goes backwards, to start on what is in cache.
+        const auto range = [&](int i) {
+            const int item = first + (launch.reverse ? count - 1 - i : i);
             const std::int64_t piece = item % domain.nt * pieces + item / domain.nt;
-            const int begin = int(piece * vectors / (pieces * domain.nt));
-            const int end = int((piece + 1) * vectors / (pieces * domain.nt));
+            return std::pair{int(piece * vectors / items), int((piece + 1) * vectors / items)};
+        };
+        for (int i = 0; i < count; ++i) {
+            const auto [begin, end] = range(i);
+            const int after = i + 1 < count ? range(i + 1).first : end - 1;
             for (int column = 0; column < domain.columns;) {
                 int size = 0;
                 for (; column < domain.columns && size < chunk * domain.slices; ++column) {
                     if (domain.skip && *domain.skip.of(column) != 0) continue;
                     for (int slice = 0; slice < domain.slices; ++slice, ++size) members[size] = {column, slice, size};
                 }
-                for (int v = begin; v < end && size > 0; ++v)
-                    body(args, Team<Real>{v * lanes<Real>, domain.sites, domain.slices, size, members});
+                for (int v = begin; v < end && size > 0; ++v) {
+                    const int next = v + 1 < end ? v + 1 : after;
+                    body(args, Team<Real>{v * n, domain.sites, domain.slices, size, members, thread, next * n});
+                }
             }
         }
+        finish_streaming();
     }
 }
 

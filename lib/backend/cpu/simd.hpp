@@ -15,7 +15,7 @@ namespace qslash {
 inline namespace QS_TARGET {
 
 inline constexpr Target this_target = Target::QS_TARGET;
-inline constexpr int simd_bytes = 4 * block_sites(this_target, 4);
+inline constexpr int simd_bytes = 4 * block_sites(this_target, 4), cache_line = 64;
 
 // Only a GPU has 16-bit floats.
 struct Fp16;
@@ -177,91 +177,6 @@ QS_INLINE const char* settled(const char* address) {
     return address;
 }
 
-// Where each lane finds its site. It works on 32-bit pieces, so a double is two of them. The sites are expected to be a
-// block of the field's own or, if they are `shifted`, to lie in two. Others are gathered, which is slower.
-template <bool shifted>
-class Route {
-public:
-    template <class Index>
-    QS_INLINE explicit Route(const Index& sites) {
-        constexpr int n = lanes<Index>;
-        if constexpr (sizeof(Index) == simd_bytes)
-            pieces_ = sites;
-        else
-            pieces_ = Pieces(convert<std::int64_t>(2 * sites) | convert<std::int64_t>(2 * sites + 1) << 32);
-        first_ = unsigned(sites[0]) / n;
-        if constexpr (shifted) {
-            second_ = unsigned(sites[n - 1]) / n;
-            const Pieces from_first = pieces_ - int(first_ * width), from_second = pieces_ - int(second_ * width);
-            const auto inside = [](const Pieces& place) QS_LAMBDA { return Like<unsigned, Pieces>(place) < width; };
-            order_ = inside(from_first) ? from_first : from_second + width;
-            expected_ = all(inside(from_first) | inside(from_second));
-            if (!expected_) order_ = lane_numbers<Pieces>();
-        } else {
-            expected_ = all(sites == int(first_ * n) + lane_numbers<Index>());
-        }
-    }
-
-    template <int K, class Words>
-    QS_INLINE void read(Words (&words)[K], const char* blocks, std::ptrdiff_t stride) const {
-        const char *from = settled(blocks + first_ * stride), *other = settled(blocks + second_ * stride);
-        Pieces spare[K];
-        if (!expected_) [[unlikely]]
-            from = gather(spare, K, blocks, stride, pieces_);
-        QS_UNROLL
-        for (int k = 0; k < K; ++k)
-            words[k] = Words(shifted ? permute(word(from, k), word(other, k), order_) : word(from, k));
-    }
-
-private:
-    using Pieces = Native<int>;
-    static constexpr int width = lanes<Pieces>;
-
-    static QS_INLINE Pieces block_of(const Pieces& pieces) { return pieces >> std::countr_zero(unsigned(width)); }
-    static QS_INLINE Pieces word(const char* block, int k) {
-        Pieces v;
-        memcpy(&v, block + k * simd_bytes, sizeof v);
-        return v;
-    }
-
-    // Lane i is piece order[i] of a and b in a row.
-    static QS_INLINE Pieces permute(const Pieces& a, const Pieces& b, const Pieces& order) {
-#if defined(__AVX512F__)
-        return Pieces(_mm512_permutex2var_epi32(__m512i(a), __m512i(order), __m512i(b)));
-#elif defined(__AVX2__)
-        const auto of = [&](const Pieces& v) {
-            return Pieces(_mm256_permutevar8x32_epi32(__m256i(v), __m256i(order)));
-        };
-        return order < width ? of(a) : of(b);
-#else
-        Pieces result;
-        for (int i = 0; i < width; ++i) result[i] = order[i] < width ? a[order[i]] : b[order[i] - width];
-        return result;
-#endif
-    }
-
-    static QS_CPU_CALL const char* gather(Pieces* out, int words, const char* blocks, std::ptrdiff_t stride,
-                                          Pieces pieces) {
-        const Pieces block = block_of(pieces), place = pieces & (width - 1);
-        const char* last = blocks + block[0] * stride;
-        Pieces order = place;
-        unsigned left = lane_bits(block != block[0]);
-        do {
-            const int next = block[std::countr_zero(left | 1U << (width - 1))];
-            order = block == next ? place + width : order;
-            for (int k = 0; k < words; ++k) out[k] = permute(word(last, k), word(blocks + next * stride, k), order);
-            last = reinterpret_cast<const char*>(out);
-            order = lane_numbers<Pieces>();
-            left &= ~lane_bits(block == next);
-        } while (left != 0);
-        return last;
-    }
-
-    Pieces pieces_, order_{};
-    unsigned first_, second_ = 0;
-    bool expected_;
-};
-
 template <class Words>
 QS_INLINE std::ptrdiff_t record_offset(int block_stride, unsigned site) {
     constexpr unsigned n = simd_bytes / sizeof(Scalar<Words>);
@@ -276,19 +191,17 @@ QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_strid
     for (int k = 0; k < K; ++k) memcpy(&words[k], record + k * simd_bytes, sizeof(Words));
 }
 
-template <int K, class Words, bool shifted>
-QS_INLINE void read_words(Words (&words)[K], const char* blocks, int block_stride, const Route<shifted>& route) {
-    route.read(words, blocks, block_stride);
+template <int begin, int end, bool to_write = false>
+QS_INLINE void prefetch_bytes(const char* base) {
+    QS_UNROLL
+    for (int k = begin; k < end; k += cache_line) __builtin_prefetch(base + k, to_write);
 }
 
-// Asks for the records that the same read will want a little later. The hardware cannot follow a stencil's many
-// streams.
+// Asks for the records that the same read will want in the next block.
 template <int K, class Words>
 QS_INLINE void prefetch_words(const char* blocks, int block_stride, int site) {
-    const char* record =
-        settled(blocks + (site * sizeof(Scalar<Words>) / simd_bytes + 1) * std::ptrdiff_t(block_stride));
-    QS_UNROLL
-    for (int k = 0; k < K * simd_bytes; k += 64) __builtin_prefetch(record + k);
+    prefetch_bytes<0, K * simd_bytes>(
+        settled(blocks + (site * sizeof(Scalar<Words>) / simd_bytes + 1) * std::ptrdiff_t(block_stride)));
 }
 
 template <int K, class Words>
@@ -296,6 +209,34 @@ QS_INLINE void write_words(const Words (&words)[K], char* blocks, int block_stri
     char* record = blocks + record_offset<Words>(block_stride, site);
     QS_UNROLL
     for (int k = 0; k < K; ++k) memcpy(record + k * simd_bytes, &words[k], sizeof(Words));
+}
+
+// The same past the cache, which then need not read the old contents first. Only x86-64 can do that.
+template <int K, class Words>
+QS_INLINE void stream_words(const Words (&words)[K], char* blocks, int block_stride, int site) {
+#ifdef __x86_64__
+    if constexpr (sizeof(Words) == simd_bytes) {
+        char* record = blocks + record_offset<Words>(block_stride, site);
+        QS_UNROLL
+        for (int k = 0; k < K; ++k)
+#if defined(__AVX512F__)
+            _mm512_stream_si512(reinterpret_cast<__m512i*>(record) + k, __m512i(words[k]));
+#elif defined(__AVX2__)
+            _mm256_stream_si256(reinterpret_cast<__m256i*>(record) + k, __m256i(words[k]));
+#else
+            _mm_stream_si128(reinterpret_cast<__m128i*>(record) + k, __m128i(words[k]));
+#endif
+        return;
+    }
+#endif
+    write_words(words, blocks, block_stride, site);
+}
+
+// Streamed stores are not ordered with the others.
+QS_INLINE void finish_streaming() {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
 }
 
 } // namespace QS_TARGET

@@ -1,0 +1,63 @@
+// The order of a hop's work on a GPU: leg by leg, each for all the members of the team.
+#pragma once
+
+#include "dslash/leg.hpp"
+
+namespace qslash {
+inline namespace QS_TARGET {
+
+// A ghost is read as a spinor whose lower spins are 0, which the projection leaves as it is. So the threads of a warp
+// part for the load alone.
+template <Precision P, int N>
+QS_INLINE auto load_neighbour(const DslashParam& p, const Member& m, const LegStep<int>& step) {
+    // Outside the branch, all legs share this work.
+    const View in = Record<P, N, true, RealOf<P>>::of_member(p.in, m);
+    const View ghosts = Record<P, projected<N>, true, RealOf<P>>::of_member(p.ghosts, m);
+    if (step.needs_ghosts) return load_record<P, projected<N>>(ghosts, {}, step.ghost).template extended<N>();
+    return load_record<P, N>(in, {}, step.neighbour);
+}
+
+// A leg may be split in two: one part, with links of no form, for the sites whose link is the identity, and one for the
+// others.
+template <Precision P, LinkForm form, int mu, bool forward, int N, bool split, class Sum, class Real, int M>
+QS_INLINE void add_leg(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
+                       const LegStep<int>& step) {
+    const Real sign = leg_sign<Real>(p.sign, forward);
+    Real weight = leg_weight<Real>(legs, mu, forward, step.leaves);
+    if constexpr (split) {
+        if (form != LinkForm::none && !step.stored) return;
+        weight = form == LinkForm::none ? select(step.stored, Real{}, weight) : select(step.stored, weight, Real{});
+    }
+    Vector<9, Real> u;
+    if constexpr (form != LinkForm::none)
+        u = load_link<P, form>(legs.links.view, forward ? p.parity : 1 - p.parity, mu,
+                               forward && mu < 3 ? team.site : step.link);
+    team.each([&](const Member& m) {
+        add_leg_term<mu, forward, form == LinkForm::none>(sum[m], u, sign, weight,
+                                                          project_scaled<mu>(sign, load_neighbour<P, N>(p, m, step)));
+    });
+}
+
+// The legs in the directions up to mu. With `temporal`, they are faster where the time links are the identity, and
+// slower elsewhere.
+template <Precision P, LinkForm form, bool ghosts, int N, bool temporal, bool first, int mu = 3, class Sum, class Real,
+          int M>
+QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const Team<Real, M>& team,
+                        const Site<int>& site) {
+    if constexpr (first) team.each([&](const Member& m) { sum[m] = {}; });
+    if constexpr (mu >= 0) {
+        const auto forward = [&] { return take_step<mu, true, ghosts>(p, legs, site); };
+        const auto backward = [&] { return take_step<mu, false, ghosts>(p, legs, site); };
+        add_legs<P, form, ghosts, N, temporal, false, mu - 1>(sum, p, legs, team, site);
+        constexpr bool split = temporal && mu == 3;
+        if constexpr (split) {
+            add_leg<P, LinkForm::none, mu, true, N, split>(sum, p, legs, team, forward());
+            add_leg<P, LinkForm::none, mu, false, N, split>(sum, p, legs, team, backward());
+        }
+        add_leg<P, form, mu, true, N, split>(sum, p, legs, team, forward());
+        add_leg<P, form, mu, false, N, split>(sum, p, legs, team, backward());
+    }
+}
+
+} // namespace QS_TARGET
+} // namespace qslash
