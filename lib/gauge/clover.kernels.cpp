@@ -7,55 +7,60 @@ namespace qslash {
 inline namespace QS_TARGET {
 
 // (Q - Q^dagger) / 8, where Q is the sum of the four plaquettes at p in the plane.
-QS_INLINE Matrix field_strength(const MatrixView* links, const Point& p, int mu, int nu) {
-    Matrix q{};
+QS_INLINE Matrices field_strength(const MatrixView* links, const Points& p, int mu, int nu) {
+    Matrices q{};
     // Each leaf is the last one turned by a right angle, so its legs follow the cycle mu, nu, -mu, -nu.
     for (int leaf = 0; leaf < 4; ++leaf) {
-        Point at = p;
+        Points at = p;
         const auto walk = [&](int leg) QS_LAMBDA {
             const int direction = leg % 2 == 0 ? mu : nu;
             const bool forwards = leg % 4 < 2;
-            const Point from = at;
+            const Points from = at;
             at = at.step(direction, forwards ? 1 : -1);
-            const Matrix u = get(links[direction], forwards ? from : at);
+            const Matrices u = get(links[direction], forwards ? from : at);
             return forwards ? u : adjoint(u);
         };
-        Matrix loop = walk(leaf);
+        Matrices loop = walk(leaf);
         for (int leg = 1; leg < 4; ++leg) loop = loop * walk(leaf + leg);
-        q.add(0.125, loop);
+        q.add(splat<Doubles>(0.125), loop);
     }
-    q.add(-1.0, adjoint(q));
+    q.add(splat<Doubles>(-1), adjoint(q));
     return q;
 }
 
-QS_INLINE void build_clover(const BuildClover& a, const Point& p, const Team<double>& team, int parity) {
-    const int t = a.geometry.origin[3] + p.x[3], last = a.geometry.global[3] - 1;
+QS_INLINE void build_clover(const BuildClover& a, const Points& p, const Team<Doubles>& team, int parity) {
+    const auto t = a.geometry.origin[3] + p.x[3];
+    const auto from_an_end = [&](int slices) QS_LAMBDA {
+        return (t == (a.open ? slices : -1)) | (t == (a.open ? a.geometry.global[3] - 1 - slices : -1));
+    };
     // The field vanishes on the end slices of open boundaries; 1 there keeps the term invertible.
-    const bool outside = a.open && (t == 0 || t == last);
-    const double diagonal = outside ? 1 : a.diagonal + (a.open && (t == 1 || t == last - 1) ? a.cf - 1 : 0);
-    Hermitian<double> blocks[2] = {};
+    const auto outside = from_an_end(0);
+    const Doubles inside = a.diagonal + select(from_an_end(1), splat<Doubles>(a.cf - 1), Doubles{});
+    const Doubles diagonal = select(outside, splat<Doubles>(1), inside);
+    Hermitian<Doubles> blocks[2] = {};
     for (auto& block : blocks)
         for (int i = 0; i < 6; ++i) diagonal_entry(block, i) = diagonal;
-    for (int nu = 1; nu < 4 && !outside; ++nu)
+    for (int nu = 1; nu < 4 && !all(outside); ++nu)
         for (int mu = 0; mu < nu; ++mu) {
             const double weight = -0.5 * (nu == 3 ? a.csw_temporal : a.csw_spatial);
             if (weight == 0) continue;
-            const Matrix f = field_strength(a.gauge.link, p, mu, nu);
+            const Matrices f = field_strength(a.gauge.link, p, mu, nu);
             for (int spin = 0; spin < 4; ++spin) {
                 const GammaEntry first = gamma(mu, spin), second = gamma(nu, first.column);
                 for (int k = 0; k < 9; ++k) {
                     const int i = 3 * (spin % 2) + k / 3, j = 3 * (second.column % 2) + k % 3;
-                    Complex64 entry{};
-                    entry.add_turned(weight, first.power + second.power, f[k]);
+                    Complex<Doubles> entry{};
+                    entry.add_turned(select(outside, Doubles{}, splat<Doubles>(weight)), first.power + second.power,
+                                     f[k]);
                     if (i == j) diagonal_entry(blocks[spin / 2], i) += entry.re;
-                    if (i > j) lower_entry(blocks[spin / 2], i, j).add(1.0, entry);
+                    if (i > j) lower_entry(blocks[spin / 2], i, j).add(splat<Doubles>(1), entry);
                 }
             }
         }
     for (int chirality = 0; chirality < 2; ++chirality)
         store<Precision::fp64>(a.out[parity], {0, chirality}, team.site, blocks[chirality]);
 }
-void execute(const BuildClover& a, const Launch& launch) { for_each_point<build_clover>(a, launch); }
+void execute(const BuildClover& a, const Launch& launch) { for_each_point<build_clover, Doubles>(a, launch); }
 
 // Inverts in place, by Gauss-Jordan elimination with pivoting, since the term need not be positive. Returns log |det|,
 // or NaN if a pivot is lost in the rounding of entries of this size.

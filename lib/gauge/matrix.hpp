@@ -3,37 +3,54 @@
 
 #include "field/site.hpp"
 #include "gauge/gauge_kernels.hpp"
+#ifndef __CUDACC__
+#include "backend/cpu/transpose.hpp"
+#endif
 
 namespace qslash {
 inline namespace QS_TARGET {
 
 // Local coordinates, which may lie in the halo, or one step outside an unpartitioned lattice.
-struct Point {
-    int x[4];
+template <class Index>
+struct PointOf {
+    Index x[4];
 
-    QS_INLINE Point(const Geometry& g, int site, int parity) {
-        const Site<int> found(g, site, parity);
+    QS_INLINE PointOf(const Geometry& g, const Index& site, int parity) {
+        const Site<Index> found(g, site, parity);
         QS_UNROLL
         for (int mu = 0; mu < 4; ++mu) x[mu] = found.x[mu];
     }
-    QS_INLINE Point(int x0, int x1, int x2, int x3) : x{x0, x1, x2, x3} {}
-    QS_INLINE Point step(int mu, int n) const {
+    QS_INLINE PointOf(Index x0, Index x1, Index x2, Index x3) : x{x0, x1, x2, x3} {}
+    QS_INLINE PointOf step(int mu, int n) const {
         return {x[0] + (mu == 0 ? n : 0), x[1] + (mu == 1 ? n : 0), x[2] + (mu == 2 ? n : 0), x[3] + (mu == 3 ? n : 0)};
     }
     // This point or the next along mu, whichever has the parity.
-    QS_INLINE Point with_parity(int parity, int mu) const { return step(mu, (x[0] + x[1] + x[2] + x[3] + parity) & 1); }
+    QS_INLINE PointOf with_parity(int parity, int mu) const {
+        return step(mu, (x[0] + x[1] + x[2] + x[3] + parity) & 1);
+    }
 };
+using Point = PointOf<int>;
 
-QS_INLINE Complex64* first_element(const MatrixView& field, const Point& p) {
-    int number = 0, parity = 0;
+// Kernels that do little but multiply take a whole SIMD vector of sites at once. On a GPU that is one site.
+using Doubles = Native<double>;
+using Points = PointOf<Like<int, Doubles>>;
+using Matrices = Vector<9, Doubles>;
+
+template <class Index>
+QS_INLINE Index site_number(const MatrixView& field, const PointOf<Index>& p) {
+    Index number{}, parity{};
     QS_UNROLL
     for (int mu = 3; mu >= 0; --mu) {
-        int x = p.x[mu] + field.halo[mu];
+        Index x = p.x[mu] + field.halo[mu];
         x += x < 0 ? field.extent[mu] : x >= field.extent[mu] ? -field.extent[mu] : 0;
         number = number * field.extent[mu] + x;
         parity += x;
     }
-    const int site = (parity & 1) * field.parity_sites + number / 2, block = site >> field.block_bits;
+    return (parity & 1) * field.parity_sites + number / 2;
+}
+
+QS_INLINE Complex64* first_element(const MatrixView& field, const Point& p) {
+    const int site = site_number(field, p), block = site >> field.block_bits;
     return field.data + (std::int64_t(block) << (3 + field.block_bits)) + site;
 }
 
@@ -53,6 +70,18 @@ QS_INLINE void put(const MatrixView& field, const Point& p, const Matrix& u) {
     for (int i = 0; i < 9; ++i) element[i * element_step] = u[i];
 }
 
+#ifndef __CUDACC__
+QS_INLINE Matrices get(const MatrixView& field, const Points& p) {
+    Matrices u;
+    exchange_lanes<false>(u, field.data, site_number(field, p));
+    return u;
+}
+
+QS_INLINE void put(const MatrixView& field, const Points& p, Matrices u) {
+    exchange_lanes<true>(u, field.data, site_number(field, p));
+}
+#endif
+
 QS_INLINE Complex64 link_phase(const PhasedLinks& links, int mu, const Point& p) {
     const Geometry& g = links.geometry;
     const LinkPhases& phases = links.phases;
@@ -68,15 +97,17 @@ QS_INLINE Complex64 link_phase(const PhasedLinks& links, int mu, const Point& p)
 
 QS_INLINE Matrix unit_matrix() { return {{{1, 0}, {}, {}, {}, {1, 0}, {}, {}, {}, {1, 0}}}; }
 
-QS_INLINE Matrix adjoint(const Matrix& a) {
-    Matrix b;
+template <class Real>
+QS_INLINE Vector<9, Real> adjoint(const Vector<9, Real>& a) {
+    Vector<9, Real> b;
     QS_UNROLL
     for (int i = 0; i < 9; ++i) b[i] = conj(a[i % 3 * 3 + i / 3]);
     return b;
 }
 
-QS_INLINE Matrix operator*(const Matrix& a, const Matrix& b) {
-    Matrix c;
+template <class Real>
+QS_INLINE Vector<9, Real> operator*(const Vector<9, Real>& a, const Vector<9, Real>& b) {
+    Vector<9, Real> c;
     QS_UNROLL
     for (int i = 0; i < 9; ++i) {
         c[i] = a[i / 3 * 3] * b[i % 3];
@@ -94,10 +125,12 @@ QS_INLINE Matrix get(const PhasedLinks& links, int mu, const Point& p) {
 }
 
 // The two paths from p to p + mu that step forwards and backwards along nu.
-QS_INLINE Matrix staples(const MatrixView& middle, const MatrixView& sides, const Point& p, int mu, int nu) {
-    const Point below = p.step(nu, -1);
-    Matrix sum = get(sides, p) * get(middle, p.step(nu, 1)) * adjoint(get(sides, p.step(mu, 1)));
-    sum.add(1.0, adjoint(get(sides, below)) * get(middle, below) * get(sides, below.step(mu, 1)));
+template <class Index>
+QS_INLINE auto staples(const MatrixView& middle, const MatrixView& sides, const PointOf<Index>& p, int mu, int nu) {
+    const auto below = p.step(nu, -1);
+    auto sum = get(sides, p) * get(middle, p.step(nu, 1)) * adjoint(get(sides, p.step(mu, 1)));
+    sum.add(splat<Like<double, Index>>(1),
+            adjoint(get(sides, below)) * get(middle, below) * get(sides, below.step(mu, 1)));
     return sum;
 }
 
@@ -125,14 +158,14 @@ QS_INLINE Matrix special_unitary(Matrix u) {
     return u;
 }
 
-// Runs body(args, point, team, parity) on each local site.
-template <auto body, class Args>
-QS_INLINE void at_point(const Args& a, const Team<double>& team) {
-    team.each([&](const Member& m) QS_LAMBDA { body(a, Point(a.geometry, team.site, m.column), team, m.column); });
+// Runs body(args, point, team, parity) on each local site or, for Doubles, on each vector of them.
+template <auto body, class Real, class Args>
+QS_INLINE void at_point(const Args& a, const Team<Real>& team) {
+    team.each([&](const Member& m) QS_LAMBDA { body(a, PointOf(a.geometry, team.sites(), m.column), team, m.column); });
 }
-template <auto body, class Args>
+template <auto body, class Real = double, class Args>
 void for_each_point(const Args& a, const Launch& launch) {
-    for_each<double, at_point<body, Args>>(a, launch);
+    for_each<Real, at_point<body, Real, Args>>(a, launch);
 }
 
 } // namespace QS_TARGET

@@ -4,28 +4,28 @@
 namespace qslash {
 inline namespace QS_TARGET {
 
-QS_INLINE void add_staples(const Staples& a, const Point& p, const Team<double>&, int) {
-    Matrix sum = staples(a.middle, a.sides, p, a.mu, a.nu);
-    sum.scale(a.weight);
+QS_INLINE void add_staples(const Staples& a, const Points& p, const Team<Doubles>&, int) {
+    Matrices sum = staples(a.middle, a.sides, p, a.mu, a.nu);
+    sum.scale(splat<Doubles>(a.weight));
     for (const auto& term : a.terms)
-        if (term.weight != 0) sum.add(term.weight, get(term.field, p));
+        if (term.weight != 0) sum.add(splat<Doubles>(term.weight), get(term.field, p));
     for (int side = 0; side < 2 && a.retraced != 0; ++side) {
-        const auto out_and_back = [&](const Point& from) QS_LAMBDA {
-            const Matrix u = get(a.sides, from.step(a.nu, -side));
+        const auto out_and_back = [&](const Points& from) QS_LAMBDA {
+            const Matrices u = get(a.sides, from.step(a.nu, -side));
             return side == 0 ? u * adjoint(u) : adjoint(u) * u;
         };
-        sum.add(a.retraced, out_and_back(p) * get(a.straight, p) * out_and_back(p.step(a.mu, 1)));
+        sum.add(splat<Doubles>(a.retraced), out_and_back(p) * get(a.straight, p) * out_and_back(p.step(a.mu, 1)));
     }
     put(a.out, p, sum);
 }
-void execute(const Staples& a, const Launch& launch) { for_each_point<add_staples>(a, launch); }
+void execute(const Staples& a, const Launch& launch) { for_each_point<add_staples, Doubles>(a, launch); }
 
-QS_INLINE void lengthen(const Lengthen& a, const Point& p, const Team<double>&, int) {
-    Matrix product = get(a.first, p) * get(a.second, p.step(a.mu, 1));
-    product.scale(a.weight);
+QS_INLINE void lengthen(const Lengthen& a, const Points& p, const Team<Doubles>&, int) {
+    Matrices product = get(a.first, p) * get(a.second, p.step(a.mu, 1));
+    product.scale(splat<Doubles>(a.weight));
     put(a.out, p, product);
 }
-void execute(const Lengthen& a, const Launch& launch) { for_each_point<lengthen>(a, launch); }
+void execute(const Lengthen& a, const Launch& launch) { for_each_point<lengthen, Doubles>(a, launch); }
 
 // Mixes rows i and j of v until they are orthogonal, and the same rows of `left` alike. False if they were already.
 QS_INLINE bool jacobi_rotation(Matrix& v, Matrix& left, int i, int j) {
