@@ -120,11 +120,11 @@ TEST_P(MultigridSolves, SmallChangesOfTheLinksRefreshItAndLargeOnesStartAfresh) 
     const Solver solver(problem.dirac, multigrid.solver());
     const Array b = problem.source();
     const int before = solver.solve(b).iterations(), spent_before = spent;
-    const auto expect_as_good_on = [&](const Links& changed) {
+    const auto expect_as_good_on = [&](const Links& changed, int extra = 3) {
         problem.lattice.load_links(changed.array);
         const Solution solution = solver.solve(b);
         EXPECT_LT(distance(Reference(changed, action).apply(full, solution.x), b), 1.01e-10);
-        EXPECT_LE(solution.iterations(), before + 3);
+        EXPECT_LE(solution.iterations(), before + extra);
     };
 
     expect_as_good_on(make_links(
@@ -132,7 +132,7 @@ TEST_P(MultigridSolves, SmallChangesOfTheLinksRefreshItAndLargeOnesStartAfresh) 
     EXPECT_LE(3 * spent, spent_before);
     REQUIRE_OK(qslash_multigrid_refresh(multigrid));
     EXPECT_EQ(std::pair(multigrid.info().setups, multigrid.info().refreshes), std::pair(1, 1));
-    expect_as_good_on(GaugeTransformation(u.extents, 6)(u));
+    expect_as_good_on(GaugeTransformation(u.extents, 6)(u), 8); // a new set-up is another random draw
     EXPECT_EQ(std::pair(multigrid.info().setups, multigrid.info().refreshes), std::pair(2, 1));
 }
 
