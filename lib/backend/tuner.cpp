@@ -177,6 +177,9 @@ Shape Tuner::search(const Space& space, const Trial& trial) {
                 if (std::ranges::count(tried, shape) > 0) continue;
                 tried.push_back(shape);
                 const double seconds = time(shape, repeats);
+                // Another process may have held a core while the best so far was timed.
+                if (!backend_.is_gpu() && seconds < (1 - noise) * best_time)
+                    best_time = std::min(best_time, time(best, repeats));
                 if (seconds < (1 - noise) * best_time) std::tie(best, best_time) = std::pair(shape, seconds);
             }
     }
