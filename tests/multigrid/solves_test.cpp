@@ -120,19 +120,21 @@ TEST_P(MultigridSolves, SmallChangesOfTheLinksRefreshItAndLargeOnesStartAfresh) 
     const Solver solver(problem.dirac, multigrid.solver());
     const Array b = problem.source();
     const int before = solver.solve(b).iterations(), spent_before = spent;
-    const auto expect_as_good_on = [&](const Links& changed, int extra = 3) {
+    const auto iterations_on = [&](const Links& changed) {
         problem.lattice.load_links(changed.array);
         const Solution solution = solver.solve(b);
         EXPECT_LT(distance(Reference(changed, action).apply(full, solution.x), b), 1.01e-10);
-        EXPECT_LE(solution.iterations(), before + extra);
+        return solution.iterations();
     };
 
-    expect_as_good_on(make_links(
-        u.extents, [&](const Coordinates& x, int mu) { return reunitarised(u.at(x, mu) + 0.05 * noise.at(x, mu)); }));
+    const Links stepped = make_links(
+        u.extents, [&](const Coordinates& x, int mu) { return reunitarised(u.at(x, mu) + 0.05 * noise.at(x, mu)); });
+    EXPECT_LE(iterations_on(stepped), before + 3);
     EXPECT_LE(3 * spent, spent_before);
     REQUIRE_OK(qslash_multigrid_refresh(multigrid));
     EXPECT_EQ(std::pair(multigrid.info().setups, multigrid.info().refreshes), std::pair(1, 1));
-    expect_as_good_on(GaugeTransformation(u.extents, 6)(u), 8); // a new set-up is another random draw
+    const int afresh = iterations_on(GaugeTransformation(u.extents, 6)(u));
+    EXPECT_EQ(afresh, Solver(problem.dirac, Multigrid(problem.dirac, options).solver()).solve(b).iterations());
     EXPECT_EQ(std::pair(multigrid.info().setups, multigrid.info().refreshes), std::pair(2, 1));
 }
 
