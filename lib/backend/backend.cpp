@@ -1,9 +1,5 @@
 #include "backend/backend.hpp"
 
-#include <cstdlib>
-#include <omp.h>
-#include <thread>
-
 namespace qslash {
 
 Memory Backend::allocate(std::size_t bytes, bool shared) {
@@ -38,12 +34,6 @@ void Backend::write_host(void* host, std::size_t bytes, const std::function<void
     const Memory copy = allocate(bytes);
     kernels(copy.get());
     download(host, copy.get(), bytes);
-}
-
-// Ranks that are not bound to cores would each start a thread on every core of the node.
-int Backend::host_threads() const {
-    if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
-    return std::clamp(int(std::thread::hardware_concurrency()) / comm.node_size(), 1, omp_get_max_threads());
 }
 
 #ifndef QS_WITH_CUDA

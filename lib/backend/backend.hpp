@@ -130,11 +130,10 @@ protected:
     virtual bool borrow(const void* /*host*/) { return true; }
 
     void* stream_ = nullptr;
-    int threads_ = host_threads();
+    int threads_ = comm.threads();
     bool after_scalars_ = false;
 
 private:
-    int host_threads() const;
     bool reverse_ = false;
     Memory mailbox_;
     std::size_t mailbox_bytes_ = 0;

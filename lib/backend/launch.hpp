@@ -122,8 +122,6 @@ struct SumView {
     QS_FN std::int64_t* of(int column, int k, int replica = 0) const {
         return data + (std::ptrdiff_t(column * count + k) * replicas + replica) * bins;
     }
-    // The same sums, numbered from the k-th.
-    SumView from(int k) const { return {of(0, k), count, replicas}; }
 };
 
 } // namespace qslash

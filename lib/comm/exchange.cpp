@@ -15,14 +15,6 @@ bool mpi_takes_gpu_memory() {
 #endif
 }
 
-template <class T>
-void pass(const ProcessGrid& grid, int mu, int step, const T& mine, T& theirs) {
-    grid.comm.receive(reinterpret_cast<char*>(&theirs), sizeof(T), grid.neighbour(mu, -step), 0);
-    grid.comm.send(reinterpret_cast<const char*>(&mine), sizeof(T), grid.neighbour(mu, step), 0);
-    grid.comm.wait();
-    grid.comm.forget_messages();
-}
-
 } // namespace
 
 Exchange::Exchange(Backend& backend, const ProcessGrid& grid, std::optional<Transport> wanted)
@@ -67,11 +59,12 @@ void Exchange::connect() {
         for (const int step : {+1, -1}) {
             const int zone = Face{mu, step, 0, 0}.zone(), receiver = grid_.neighbour(mu, -step);
             Offer theirs{};
-            pass(grid_, mu, step, mine, theirs);
+            grid_.pass(mu, step, &mine, &theirs, sizeof mine);
             if (!opened.contains(receiver) && theirs.node == mine.node)
                 opened[receiver] = backend_.import_memory(theirs.handle);
             peers_[zone] = opened[receiver];
-            pass(grid_, mu, -step, char(peers_[zone] != nullptr), reached_[zone]);
+            const char reaches = char(peers_[zone] != nullptr);
+            grid_.pass(mu, -step, &reaches, &reached_[zone], 1);
         }
 }
 

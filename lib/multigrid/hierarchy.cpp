@@ -1,5 +1,7 @@
 #include "multigrid/hierarchy.hpp"
 
+#include "field/replay.hpp"
+
 namespace qslash {
 
 Hierarchy::Hierarchy(Multigrid& multigrid, Dirac& dirac, const qslash_matrix& matrix, const Chain& schur)
@@ -41,17 +43,13 @@ std::function<void(const Field&, const Field&)> Hierarchy::preconditioner(int co
     struct State {
         Cycle<FineOperator> cycle;
         Field b, x = {};
-        int calls = 0;
-        std::function<void()> recording = {};
+        Replay replay = {};
     };
     const auto state = std::make_shared<State>(
         State{{fine_, multigrid_.first(), below_, columns}, fine_.make(fine_.sites(), columns)});
     return [state, this](const Field& out, const Field& in) {
-        const auto run = [&] { state->x = state->cycle(state->b); };
-        Lattice& lattice = in.lattice();
-        if (++state->calls == 2 && lattice.can_record()) state->recording = lattice.backend.record(run);
         copy(state->b, in);
-        state->recording ? state->recording() : run();
+        state->replay(in.lattice(), [&] { state->x = state->cycle(state->b); });
         combine(out, {{1, state->x}}, {.clear_end_slices = action_.open_boundaries != 0});
     };
 }

@@ -59,10 +59,7 @@ int Krylov::width(const std::vector<Column>& batch) {
 
 void Krylov::run_round(const std::function<void(int)>& iterations) {
     const int n = width(columns);
-    const auto [recording, first] = recordings_.try_emplace(n);
-    recording->second ? recording->second() : iterations(n);
-    // The GPU is busy meanwhile.
-    if (first && lattice_.can_record()) recording->second = lattice_.backend.record([&] { iterations(n); });
+    rounds_[n](lattice_, [&] { iterations(n); });
     std::ranges::copy(state_.read(), columns.begin());
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "field/blas.hpp"
+#include "field/replay.hpp"
 #include "solver/steps.hpp"
 #include "solver/system.hpp"
 
@@ -52,7 +53,7 @@ protected:
 
     // A number of columns that includes all that are running. Stencils on fewer columns are faster than skipping some.
     static int width(const std::vector<Column>& batch);
-    // Queues iterations(width), as a recording once they have run and so are tuned, and reads the columns back.
+    // Queues iterations(width), and reads the columns back.
     void run_round(const std::function<void(int)>& iterations);
     void step(Phase phase, int slot, bool ends_round = false) const;
     // Weights that pick one group of a ring for each column; none if the place is negative.
@@ -79,7 +80,7 @@ protected:
 
 private:
     int period_;
-    std::map<int, std::function<void()>> recordings_; // of a round, by width
+    std::map<int, Replay> rounds_; // by width
 };
 
 class ShiftFollowers;

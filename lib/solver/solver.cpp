@@ -75,11 +75,9 @@ Solver::Solver(Dirac& dirac, const qslash_solver_options& options, Preconditione
                std::shared_ptr<Multigrid> multigrid)
     : dirac_(dirac), options_(options), preconditioner_(std::move(preconditioner)), multigrid_(std::move(multigrid)),
       history_(options.history) {
-    dirac.lattice().comm.together([&] {
-        validate_options(dirac.action(), options);
-        require(!multigrid_ || &multigrid_->dirac().gauge() == &dirac.gauge(),
-                "the multigrid set-up belongs to another gauge field");
-    });
+    validate_options(dirac.action(), options);
+    require(!multigrid_ || &multigrid_->dirac().gauge() == &dirac.gauge(),
+            "the multigrid set-up belongs to another gauge field");
     if (!multigrid_ && options.method == QSLASH_MULTIGRID)
         multigrid_ = std::make_shared<Multigrid>(dirac, default_multigrid_options());
 }

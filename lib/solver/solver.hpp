@@ -18,7 +18,6 @@ public:
     Solver(Dirac& dirac, const qslash_solver_options& options, Preconditioner preconditioner,
            std::shared_ptr<Multigrid> multigrid);
 
-    Dirac& dirac() const { return dirac_; }
     const qslash_solver_options& options() const { return options_; }
     // Of one source or solution.
     Layout layout() const { return dirac_.layout().on(output_sites(options_.matrix)); }

@@ -36,7 +36,7 @@ System::System(Dirac& dirac, const qslash_matrix& matrix, std::vector<double> sh
         back_substitution_.diagonal = on_residual_;
         back_substitution_.factor = -d.factor;
         back_substitution_.last = adjoint ? d.b_a_inverse.adjoint() : d.a_inverse;
-        square_ = chain_of(dirac, {QSLASH_SCHUR_SYMMETRIC, QSLASH_EVEN, QSLASH_PLAIN, 0, 0});
+        square_ = chain_of(dirac, symmetric_even);
         if (is_staggered(action)) {
             on_residual_ = d.a;
             positive_ = true;

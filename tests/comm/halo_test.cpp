@@ -52,6 +52,29 @@ TEST_P(Halos, WorkOrAreRefusedByNameOnTwoSites) {
         }
 }
 
+class LongHalos : public BackendTest {};
+ON_FAST_BACKENDS(LongHalos);
+
+// Sixteen sites leave an interior between two halos that are three deep.
+TEST_P(LongHalos, WorkInEveryCombinationOfDirections) {
+    if (rank_count() > 2) GTEST_SKIP() << "to save time";
+    const qslash_action action = with_phases(sample_action("asqtad"));
+    for (int longest = 0; longest < 4; ++longest) {
+        Extents local{4, 4, 4, 4}, grid{1, 1, 1, 1};
+        local[longest] = 16;
+        grid[longest] = rank_count();
+        const Links u = formula_links(times(local, grid), 1);
+        const Reference reference(u, action);
+        for (int mask = 4 * longest; mask < 4 * longest + 4; ++mask) {
+            const Decomposition decomposition{u.extents, grid, mask};
+            SCOPED_TRACE(decomposition.describe());
+            const Lattice lattice = decomposition.lattice(backend());
+            lattice.load_links(u.array);
+            expect_agreement(Dirac(lattice, action), reference, {full});
+        }
+    }
+}
+
 // The generator's sequence is fixed by the standard, but those of the standard distributions are not.
 class Dice {
 public:

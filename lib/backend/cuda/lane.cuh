@@ -21,7 +21,6 @@ template <class T, class V>
 QS_INLINE T convert(V v) {
     return T(v);
 }
-QS_INLINE int first_lane(int v) { return v; }
 QS_INLINE bool any(bool mask) { return mask; }
 QS_INLINE bool all(bool mask) { return mask; }
 template <class V>
@@ -91,9 +90,6 @@ QS_INLINE const char* settled(const char* address) {
     __builtin_assume(__isGlobal(address));
     return address;
 }
-
-template <bool shifted>
-using Route = int;
 
 // sum + weight times the low or high 16 bits of a word, for a weight of 1 or -1.
 template <bool high>
