@@ -89,11 +89,11 @@ void apply(const SiteMatrix& matrix, const Field& out, const Field& in, const Ep
 }
 
 Map::Map(Lattice& lattice, const Chain& chain, bool normal, const Layout& layout, const Field& out)
-    : chain_(simplified(chain)), adjoint_(chain_.adjoint()), normal_(normal) {
+    : chain_(simplified(chain)), adjoint_(chain_.adjoint()), normal_(normal),
+      runs_ahead_(normal && !chain_.middle && chain_.last.is_identity() && chain.out != Sites::all &&
+                  lattice.comm.size() > 1) {
     if (!chain_.first.is_identity()) prepared_ = Field(lattice, layout.on(chain.in));
-    // A single hop on several ranks goes there too, so that it need not wait for the sum behind CG's coefficient.
-    const bool runs_ahead = normal && chain_.last.is_identity() && chain.out != Sites::all && lattice.comm.size() > 1;
-    if (chain_.middle || runs_ahead)
+    if (chain_.middle || runs_ahead_)
         between_ = Field(lattice, layout.on(chain_.middle ? opposite(chain.out) : chain.out));
     if (normal) half_way_ = out && chain.middle ? out : Field(lattice, layout.on(chain.out));
     // With two hops, the input is spent before the output is written.
@@ -147,7 +147,7 @@ void Map::first_half(const Field& in, const Coefficient& keep, SumView norm, Per
                             .sum_count = norm ? 1 : 0,
                             .skip = skip};
     const Field& source = prepared_ ? prepared_ : in;
-    if (chain_.middle || !between_ || !keep.table)
+    if (!runs_ahead_ || !keep.table)
         return run(chain_, half_way_, source, in, epilogue, half_way_prepared_, adjoint_.first);
     run(chain_, between_, source, in, {.skip = skip});
     apply({}, half_way_, between_, epilogue);

@@ -69,6 +69,7 @@ private:
 
     Chain chain_, adjoint_;
     bool normal_;
+    bool runs_ahead_; // a single hop goes to between_ first, so that it need not wait for the sum behind `keep`
     int most_columns_ = std::numeric_limits<int>::max();
     Field prepared_, between_, half_way_, half_way_prepared_;
 };

@@ -168,9 +168,13 @@ void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transpor
                              padded(p.depth * g.face(mu)) * site_bytes});
             pack.buffers[faces.back().zone()] = lattice.exchange.send(faces.back());
         }
-    lattice.backend.launch(
-        pack, {.sites = surface.ghost_sites, .slices = p.slices, .columns = p.columns, .skip = skip, .ahead = true},
-        {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
+    const Domain domain{.sites = surface.ghost_sites,
+                        .slices = p.slices,
+                        .columns = p.columns,
+                        .skip = skip,
+                        .ahead = true,
+                        .on_faces = true};
+    lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
     lattice.exchange.begin(std::move(faces));
 }
 
@@ -188,6 +192,7 @@ void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Tra
     p.region = Region::boundary;
     domain.list = boundary.data();
     domain.listed = int(boundary.size());
+    domain.on_faces = true;
     launch(lattice, p, domain, domain.listed);
 }
 

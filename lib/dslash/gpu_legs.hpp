@@ -46,8 +46,8 @@ QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const 
                         const Site<int>& site) {
     if constexpr (first) team.each([&](const Member& m) { sum[m] = {}; });
     if constexpr (mu >= 0) {
-        const auto forward = [&] { return take_step<mu, true, ghosts>(p, legs, site); };
-        const auto backward = [&] { return take_step<mu, false, ghosts>(p, legs, site); };
+        const auto forward = [&] { return take_step<mu, true, ghosts, N == 3>(p, legs, site); };
+        const auto backward = [&] { return take_step<mu, false, ghosts, N == 3>(p, legs, site); };
         add_legs<P, form, ghosts, N, temporal, false, mu - 1>(sum, p, legs, team, site);
         constexpr bool split = temporal && mu == 3;
         if constexpr (split) {

@@ -18,7 +18,8 @@ struct LegStep {
     Index ghost, neighbour, link;
 };
 
-template <int mu, bool forward, bool ghosts, class Index>
+// Ghost zones that are not `deep` have one layer.
+template <int mu, bool forward, bool ghosts, bool deep, class Index>
 QS_INLINE LegStep<Index> take_step(const DslashParam& p, const Legs& legs, const Site<Index>& site) {
     const Geometry& g = p.geometry;
     constexpr int side = forward ? 0 : 1;
@@ -34,8 +35,9 @@ QS_INLINE LegStep<Index> take_step(const DslashParam& p, const Legs& legs, const
     if (needs_ghosts) {
         const Index in_face = face_index(g, site.x, mu),
                     layer = site.x[mu] + (forward ? legs.reach[mu] - g.extent[mu] : p.depth - legs.reach[mu]);
-        ghost = p.ghost_offset[mu][side] + select(leaves, layer, Index{}) * g.face(mu) + in_face;
-        if (!forward) link = select(leaves, legs.links.ghosts + site.x[mu] * g.face(mu) + in_face, link);
+        const int face = deep ? g.face(mu) : 0;
+        ghost = p.ghost_offset[mu][side] + select(leaves, layer, Index{}) * face + in_face;
+        if (!forward) link = select(leaves, legs.links.ghosts + site.x[mu] * face + in_face, link);
     }
     return {leaves, link < legs.links.identity, needs_ghosts, ghost, neighbour, link};
 }

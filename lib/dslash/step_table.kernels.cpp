@@ -21,7 +21,8 @@ public:
             const Site site(p.geometry, Team<Real>{block * lanes<Real>, p.geometry.sites, 1, 0, nullptr, 0, 0}.sites(),
                             p.parity);
             for_each_leg([&]<int leg>() {
-                rows[block][leg] = shared(take_step<leg / 2, leg % 2 == 0, true>(p, legs, site), block, p.components);
+                rows[block][leg] =
+                    shared(take_step<leg / 2, leg % 2 == 0, true, true>(p, legs, site), block, p.components);
             });
         }
     }

@@ -74,8 +74,8 @@ void Links::accompany(double scale) {
 LinkView Links::view(Precision precision, int slices) {
     const bool wide = is_wide(precision, slices);
     // Rebuilding the third row of a rough link pays only where it is neither shared nor still in cache.
-    const bool streamed = slices <= few_slices && field_.lattice().geometry.sites > 150000;
-    const LinkForm rough = streamed && form(Precision::half) == LinkForm::su3 ? LinkForm::bytes : LinkForm::coarse;
+    const bool from_memory = slices <= few_slices && field_.lattice().geometry.sites > 150000;
+    const LinkForm rough = from_memory && form(Precision::half) == LinkForm::su3 ? LinkForm::bytes : LinkForm::coarse;
     const LinkForm stored = wide ? LinkForm::full : precision == Precision::rough ? rough : form(precision);
     if (wide) precision = Precision::single;
     Lattice& lattice = field_.lattice();

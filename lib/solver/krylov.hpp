@@ -58,7 +58,7 @@ protected:
     void step(Phase phase, int slot, bool ends_round = false) const;
     // Weights that pick one group of a ring for each column; none if the place is negative.
     Table pick(int ring_size, const std::function<int(int column)>& place) const;
-    // Then rings are short, which costs about 1% of the time and saves a tenth of the memory.
+    // Then rings are short, which takes a few more passes over the fields and saves a tenth of the memory.
     bool has_large_fields() const;
     Field make_field(int groups = 1) const;
     Field group(const Field& field, int k) const { return field.columns(k * int(columns.size()), int(columns.size())); }

@@ -124,7 +124,10 @@ private:
     // Removes from the error what lies along the trail.
     void retrace(const Field& x, const std::function<bool(int column)>& wanted) {
         std::vector<int> flags(columns.size(), 1);
-        for (int k = 0; trail_ && k < layout_.columns; ++k) flags[k] = wanted(k) ? 0 : 1;
+        for (int k = 0; trail_ && k < layout_.columns; ++k) {
+            flags[k] = wanted(k) ? 0 : 1;
+            if (flags[k] == 0 && trail_->is_due(k)) trail_->end_stretch(k);
+        }
         if (std::ranges::count(flags, 0) == 0) return;
         const Array<int> others(lattice_.backend, flags);
         const PerColumn<int> skip = others.rows();

@@ -21,28 +21,29 @@ void Trail::count(int column, double energy) {
 
 bool Trail::is_due(int column) const { return records_[column].steps >= steps_in_stretch << records_[column].merges; }
 
-void Trail::correction(const Field& out, const Field& residual, const std::vector<int>& skip) {
+void Trail::end_stretch(int k) {
     const int n = latest_.columns();
-    for (int k = 0; k < n; ++k) {
-        if (skip[k] != 0 || !is_due(k)) continue;
-        Record& record = records_[k];
-        if (std::ssize(record.energies) == most_stretches) {
-            const auto stretch = [&](int j) { return stretches_.columns(j * n + k, 1); };
-            for (int j = 0; j < most_stretches / 2; ++j) {
-                combine(stretch(j), {{1, stretch(2 * j)}, {1, stretch(2 * j + 1)}});
-                record.energies[j] = record.energies[2 * j] + record.energies[2 * j + 1];
-            }
-            record.energies.resize(most_stretches / 2);
-            ++record.merges;
+    Record& record = records_[k];
+    if (std::ssize(record.energies) == most_stretches) {
+        const auto stretch = [&](int j) { return stretches_.columns(j * n + k, 1); };
+        for (int j = 0; j < most_stretches / 2; ++j) {
+            combine(stretch(j), {{1, stretch(2 * j)}, {1, stretch(2 * j + 1)}});
+            record.energies[j] = record.energies[2 * j] + record.energies[2 * j + 1];
         }
-        if (const int kept = int(record.energies.size()); kept < most_stretches && record.energy > 0) {
-            if (kept == groups_) stretches_.columns(groups_++ * n, n).zero();
-            copy(stretches_.columns(kept * n + k, 1), latest_.columns(k, 1));
-            record.energies.push_back(record.energy);
-        }
-        latest_.columns(k, 1).zero();
-        record.energy = record.steps = 0;
+        record.energies.resize(most_stretches / 2);
+        ++record.merges;
     }
+    if (const int kept = int(record.energies.size()); kept < most_stretches && record.energy > 0) {
+        if (kept == groups_) stretches_.columns(groups_++ * n, n).zero();
+        copy(stretches_.columns(kept * n + k, 1), latest_.columns(k, 1));
+        record.energies.push_back(record.energy);
+    }
+    latest_.columns(k, 1).zero();
+    record.energy = record.steps = 0;
+}
+
+void Trail::correction(const Field& out, const Field& residual, const std::vector<int>& skip) const {
+    const int n = latest_.columns();
     if (groups_ == 0) return out.zero();
     const std::vector<Complex64> overlaps = dots(stretches_.columns(0, groups_ * n), residual);
     std::vector<Complex64> weights(overlaps.size());

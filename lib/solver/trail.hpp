@@ -16,8 +16,9 @@ public:
     void count(int column, double energy);
     // Whether the column has come to the end of a stretch.
     bool is_due(int column) const;
+    void end_stretch(int column);
     // Sets `out` to the sum of stretches that leaves the least error, in the columns whose flag in `skip` is 0.
-    void correction(const Field& out, const Field& residual, const std::vector<int>& skip);
+    void correction(const Field& out, const Field& residual, const std::vector<int>& skip) const;
 
 private:
     struct Record {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <list>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -77,7 +78,9 @@ private:
         }
         used_.splice(used_.end(), spare_, block);
         in_use_ += bytes;
-        return {block->memory.get(), [this, block, bytes](char*) {
+        ASAN_UNPOISON_MEMORY_REGION(block->memory.get(), bytes);
+        return {block->memory.get(), [this, block, bytes](char* memory) {
+                    ASAN_POISON_MEMORY_REGION(memory, bytes); // or the sanitizer would miss a use of a spare block
                     in_use_ -= bytes;
                     if (bytes >= least_kept) return spare_.splice(spare_.end(), used_, block);
                     held_ -= bytes;
