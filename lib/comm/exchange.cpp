@@ -33,8 +33,11 @@ void Exchange::reserve(std::size_t bytes, Transport transport) {
     if (bytes > capacity_) {
         release();
         bytes = (bytes + 255) / 256 * 256; // which aligns every part
-        send_ = backend_.allocate(bytes, !is_local());
-        if (!is_local()) {
+        if (is_local()) {
+            send_ = ghosts_ = backend_.allocate(3 * bytes);
+            peers_.fill(ghosts_);
+        } else {
+            send_ = backend_.allocate(bytes, true);
             const bool direct = transports_[0] == Transport::direct;
             ghosts_ = backend_.allocate((direct ? 3 : 1) * bytes, true);
             backend_.comm.together([&] { pinned_ = backend_.allocate_pinned(2 * bytes); });

@@ -36,8 +36,11 @@ public:
     char* send() const { return send_.get(); }
     // One that may be direct must move both faces of every partitioned direction, each from its own send buffer.
     void reserve(std::size_t bytes, Transport transport);
-    char* send(const Face& face) const { return is_direct(face) ? peers_[face.zone()].get() + part() : send(); }
-    char* ghosts() const { return is_local() ? send() : ghosts_.get() + part(); }
+    char* send(const Face& face) const { return send(face, turn_); }
+    char* ghosts() const { return ghosts_.get() + part(turn_); }
+    // Once this exchange has ended, the faces of the next can be written here, if it has the same size and transport.
+    char* send_next(const Face& face) const { return send(face, 1 - turn_); }
+    Transport transport() const { return now_; }
     void release();
 
     // Work launched between these calls overlaps the messages, and may not touch the buffers. A GPU's messages leave
@@ -53,7 +56,10 @@ private:
     bool is_staged() const { return (now_ == Transport::direct ? by_mpi_ : now_) == Transport::staged; }
     // Direct exchanges use the second and third parts of the ghost buffer in turn. A neighbour that has sent one
     // exchange's signal has finished with the exchange before it, so that part is free again.
-    std::size_t part() const { return now_ == Transport::direct ? (1 + turn_) * capacity_ : 0; }
+    std::size_t part(int turn) const { return now_ == Transport::direct ? (1 + turn) * capacity_ : 0; }
+    char* send(const Face& face, int turn) const {
+        return is_direct(face) ? peers_[face.zone()].get() + part(turn) : send();
+    }
 
     Backend& backend_;
     const ProcessGrid& grid_;

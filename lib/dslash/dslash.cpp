@@ -149,7 +149,14 @@ void launch(Lattice& lattice, DslashParam& p, const Domain& domain, double sites
     with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, work, choice.shape); });
 }
 
-// Packs the faces and starts to send them. A face holds the whole batch, so it is one message.
+// A CPU gains nothing by scattering the lanes of its vectors, and staggered faces are too deep.
+bool packs_ahead(const Lattice& lattice, const DslashParam& p) {
+    return lattice.backend.is_gpu() && p.components == 12;
+}
+bool is_packed(const Lattice& lattice, const DslashParam& p) { return p.follows && packs_ahead(lattice, p); }
+
+// Packs the faces, unless the last hop has, and starts to send them. A face holds the whole batch, so it is one
+// message.
 void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transport transport) {
     const Geometry& g = p.geometry;
     const Surface& surface = lattice.surface(1 - p.parity, p.depth);
@@ -164,17 +171,21 @@ void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transpor
     for (int mu = 0; mu < 4; ++mu)
         for (int side = 0; side < 2 && g.partitioned[mu]; ++side) {
             pack.ghost_offset[mu][side] = p.ghost_offset[mu][side] = surface.offset[mu][side];
-            faces.push_back({mu, side == 0 ? +1 : -1, surface.offset[mu][side] * site_bytes,
-                             padded(p.depth * g.face(mu)) * site_bytes});
-            pack.buffers[faces.back().zone()] = lattice.exchange.send(faces.back());
+            const Face face{mu, side == 0 ? +1 : -1, surface.offset[mu][side] * site_bytes,
+                            padded(p.depth * g.face(mu)) * site_bytes};
+            pack.buffers[face.zone()] = lattice.exchange.send(face);
+            if (p.next_sign.fp64 != 0 && packs_ahead(lattice, p))
+                p.next_faces[face.zone()] = lattice.exchange.send_next(face);
+            faces.push_back(face);
         }
     const Domain domain{.sites = surface.ghost_sites,
                         .slices = p.slices,
                         .columns = p.columns,
                         .skip = skip,
                         .ahead = true,
-                        .on_faces = true};
-    lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
+                        .small = true};
+    if (!is_packed(lattice, p))
+        lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
     lattice.exchange.begin(std::move(faces));
 }
 
@@ -192,7 +203,7 @@ void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Tra
     p.region = Region::boundary;
     domain.list = boundary.data();
     domain.listed = int(boundary.size());
-    domain.on_faces = true;
+    domain.small = true;
     launch(lattice, p, domain, domain.listed);
 }
 
@@ -200,6 +211,7 @@ void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Tra
 
 void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
     if (!p.in || !lattice.has_halos()) return launch(lattice, p, whole_domain(p, skip), p.geometry.sites);
+    if (is_packed(lattice, p)) return launch_with_halos(lattice, p, skip, lattice.exchange.transport());
 
     const std::vector<Transport>& transports = lattice.exchange.transports();
     const auto prepare = [&] {
