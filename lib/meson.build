@@ -76,8 +76,8 @@ if host_machine.cpu_family() == 'x86_64' and get_option('avx')
   cpp = meson.get_compiler('cpp')
   wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
   cpu_targets += [['avx2', wide_copies + ['-mavx2', '-mfma', '-mprfchw', '-mtune=haswell']],
-                  ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma', '-mprfchw',
-                                            '-mtune=skylake-avx512']]]
+                  ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mavx512vnni', '-mfma',
+                                            '-mprfchw', '-mtune=skylake-avx512']]]
 endif
 kernel_libraries = []
 foreach target : cpu_targets

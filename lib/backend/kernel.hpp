@@ -114,11 +114,6 @@ QS_INLINE Complex<Real> splat(const Complex<T>& z) {
     return {splat<Real>(Scalar<Real>(real(z))), splat<Real>(Scalar<Real>(imag(z)))};
 }
 
-template <class Mask, class Real>
-QS_INLINE Complex<Real> select_complex(const Mask& mask, const Complex<Real>& a, const Complex<Real>& b) {
-    return {select(mask, real(a), real(b)), select(mask, imag(a), imag(b))};
-}
-
 // Calls f.operator()<v>() for the v among the listed values that equals a run-time value.
 template <auto... values, class T, class F>
 void with_constant(T value, F&& f) {

@@ -59,6 +59,17 @@ QS_INLINE void add_legs(Sum& sum, const DslashParam& p, const Legs& legs, const 
     }
 }
 
+// Whether the site needs a ghost.
+template <class Real, int M>
+QS_INLINE bool on_boundary(const DslashParam& p, const Team<Real, M>&, const Site<int>& site) {
+    bool found = false;
+    QS_UNROLL
+    for (int mu = 0; mu < 4; ++mu)
+        found |=
+            p.geometry.partitioned[mu] && ((site.x[mu] < p.depth) | (site.x[mu] >= p.geometry.extent[mu] - p.depth));
+    return found;
+}
+
 // Writes what PackFaces would for the next hop, whose input is y, in the directions up to mu.
 template <Precision P, int mu = 3, class Sum, class Real, int M>
 QS_INLINE void pack_next_faces(Sum& y, const DslashParam& p, const Team<Real, M>& team, const Site<int>& site) {

@@ -27,16 +27,5 @@ QS_INLINE void hop(Sum& y, const DslashParam& p, const Team<Real, M>& team, cons
     if constexpr (N == 3) weigh(splat<Real>(p.sign) * splat<Real>(p.near.weight[0]));
 }
 
-// Whether any of the sites needs a ghost.
-template <class Index>
-QS_INLINE bool on_boundary(const DslashParam& p, const Site<Index>& site) {
-    bool found = false;
-    QS_UNROLL
-    for (int mu = 0; mu < 4; ++mu)
-        found |=
-            p.geometry.partitioned[mu] && any((site.x[mu] < p.depth) | (site.x[mu] >= p.geometry.extent[mu] - p.depth));
-    return found;
-}
-
 } // namespace QS_TARGET
 } // namespace qslash

@@ -63,10 +63,9 @@ QS_INLINE void add_leg_term(Vector<N, Real>& sum, const Vector<9, Real>& u, cons
             QS_UNROLL
             for (int i = 0; i < 3; ++i) sum[i].add(forward ? u[3 * i + k] : -conj(u[3 * k + i]), half.v[k]);
         }
-    } else if constexpr (identity) {
-        add_expanded<mu>(sum, sign, weight * half.scale, half.v);
     } else {
-        add_expanded<mu>(sum, sign, weight * half.scale, transport<!forward>(u, half.v));
+        const Vector<6, Real> moved = identity ? half.v : transport<!forward>(u, half.v);
+        add_expanded<mu>(sum, sign, weight * half.scale, [&](int i) QS_LAMBDA { return moved[i]; });
     }
 }
 

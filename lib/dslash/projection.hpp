@@ -54,15 +54,16 @@ QS_INLINE Vector<projected<N>, Real> project(const Real& sign, const Record<P, N
     return project<mu>(sign, record.unpack());
 }
 
-// sum += weight times the spinor whose projection is `half`.
-template <int mu, class Real>
-QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real& weight, const Vector<6, Real>& half) {
+// sum += weight times the spinor whose projection has the components half(i).
+template <int mu, class Real, class Half>
+QS_INLINE void add_expanded(Vector<12, Real>& sum, const Real& sign, const Real& weight, const Half& half) {
     const Real signed_weight = sign * weight;
     QS_UNROLL
     for (int i = 0; i < 6; ++i) {
         const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
-        sum[i].add(weight, half[i]);
-        sum[3 * g.column + i % 3].add_turned(signed_weight, 4 - g.power, half[i]);
+        const Complex<Real> z = half(i);
+        sum[i].add(weight, z);
+        sum[3 * g.column + i % 3].add_turned(signed_weight, 4 - g.power, z);
     }
 }
 

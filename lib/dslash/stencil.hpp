@@ -80,7 +80,7 @@ QS_CPU_CALL void finish(Vectors<N, Real, M>& y, const DslashParam& p, const Team
 template <Precision P, int N, LinkForm near, LinkForm far, bool clover, bool slices, bool ghosts, bool temporal, int M>
 QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     const Site site(p.geometry, team.sites(), p.parity);
-    if (p.region != Region::whole && on_boundary(p, site) != (p.region == Region::boundary)) return;
+    if (p.region != Region::whole && on_boundary(p, team, site) != (p.region == Region::boundary)) return;
     Vectors<N, RealOf<P>, M> y;
     hop<P, near, far, ghosts, temporal, N>(y, p, team, site);
     finish<P, clover, slices, N>(y, p, team);

@@ -31,8 +31,9 @@ void with_any_precision(Precision precision, F&& f) {
     if constexpr (this_target == Target::cuda) with_constant<Precision::rough>(precision, f);
 }
 
-// Links have no scale of their own. With this one, 1 has a code, and its product with a bias is exact.
-inline constexpr float link_scale = 1 + 0x1p-14F;
+// Links have no scale of their own. With this one, 1 has a code, and its product with a bias is exact. A CPU also
+// needs codes for what rounding makes of a 1 in a third row.
+inline constexpr float link_scale = 1 + (this_target == Target::cuda ? 0x1p-14F : 0x1p-12F);
 
 // (code - bias) unit. One instruction does it, but only if the product is not rounded: that would cost half a code.
 template <class Float>
@@ -141,7 +142,7 @@ struct Record {
             if constexpr (scaled) {
                 Real largest = splat<Real>(FixedPoint::least_scale);
                 QS_UNROLL
-                for (int i = 0; i < N; ++i) largest = larger(larger(magnitude(v[i].re), magnitude(v[i].im)), largest);
+                for (int i = 0; i < N; ++i) largest = larger(larger_part(v[i]), largest);
                 inverse = FixedPoint::top * reciprocal(convert<float>(largest));
                 words[N] = bits_as<Like<Word, Real>>(convert<float>(largest) * (1 / FixedPoint::top));
             }

@@ -18,6 +18,9 @@ enum class LinkForm {
     wide = 18 // for fields of half precision: nine numbers of single precision
 };
 
+// The links of so few sites of one parity stay in a CPU's cache.
+inline constexpr int cached_sites = 8192;
+
 struct LinkView {
     View view;
     LinkForm form = LinkForm::none;

@@ -51,6 +51,9 @@ Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least,
 std::shared_ptr<Links> Links::rotated(const MatrixField& field, const LinkPhases& phases, const MatrixView& g,
                                       int slices) {
     auto links = std::make_shared<Links>(field, phases, LinkForm::su3, g);
+    // Links that stay in cache are not worth compressing.
+    if (!field.lattice().backend.is_gpu() && field.lattice().geometry.sites <= cached_sites)
+        links->form_[int(Precision::half)] = LinkForm::full;
     links->view(Precision::half, slices);
     if (field.lattice().backend.is_gpu()) links->view(Precision::rough, slices);
     return links;

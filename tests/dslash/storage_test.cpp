@@ -1,4 +1,6 @@
 // The stencil on every form in which it stores links and fermions.
+#include <numbers>
+
 #include "support/solver.hpp"
 
 namespace test {
@@ -89,6 +91,34 @@ TEST_P(Storage, UnitLinksWorkInEveryFormat) {
         expect_right_answers(make_links(small_extents(), [&](const Coordinates& x, int mu) {
             return x == Coordinates{} && mu == 0 ? first_link : diagonal(1, 1, 1);
         }));
+}
+
+// A CPU multiplies 16-bit codes as integers. Rounded rows may make more than 1 of the last entry of the first links,
+// and the others give the largest products that there are.
+TEST_P(Storage, ExtremeLinksAndSpinorsDoNotOverflow) {
+    const auto in_su2 = [](const Colour& link, const Coordinates&, int) {
+        const double size = std::hypot(std::abs(link(0, 0)), std::abs(link(0, 1)));
+        const Complex a = link(0, 0) / size, b = link(0, 1) / size;
+        return Colour{{a, b, 0, -std::conj(b), std::conj(a), 0, 0, 0, 1}};
+    };
+    const auto flat = [](const Colour&, const Coordinates&, int) {
+        const Complex w = std::polar(1.0, 2 * std::numbers::pi / 3);
+        return reunitarised(Complex(1, 1) * Colour{{1, 1, 1, 1, w, w * w, 0, 0, 0}});
+    };
+    const auto one_column = [](const Colour&, const Coordinates&, int) {
+        return Complex(1, 1) * Colour{{1, 0, 0, 1, 0, 0, 1, 0, 0}};
+    };
+    for (const Links& u : {altered_links(in_su2), altered_links(flat), altered_links(one_column)}) {
+        const Lattice lattice(backend(), u.extents);
+        lattice.load_links(u.array);
+        const qslash_action action = action_of(QSLASH_WILSON, 0.1);
+        const Dirac dirac(lattice, action);
+        for (const Complex& value : {Complex(1, 1), Complex(1, -1)}) {
+            const Array psi(dirac.shape().size(), value);
+            EXPECT_LT(distance(dirac.apply(full, psi, QSLASH_HALF), Reference(u, action).apply(full, psi)),
+                      rounding_error(full, QSLASH_HALF));
+        }
+    }
 }
 
 TEST_P(Storage, TemporalGaugeIsNoticedWhicheverSliceIsFree) {

@@ -52,7 +52,7 @@ TEST(Context, TakesExactlyTheInstructionSetsThatTheCpuHas) {
         return try_to_create(context_options({"", QSLASH_BACKEND_CPU, simd}, small_extents())) == QSLASH_SUCCESS;
     };
     EXPECT_EQ(accepted(QSLASH_SIMD_AVX2), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
-    EXPECT_EQ(accepted(QSLASH_SIMD_AVX512), __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"));
+    EXPECT_EQ(accepted(QSLASH_SIMD_AVX512), __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni"));
 }
 #endif
 

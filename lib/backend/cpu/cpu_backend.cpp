@@ -100,7 +100,7 @@ private:
 Target best_cpu_target() {
 #ifdef QS_WITH_AVX
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-        __builtin_cpu_supports("avx512bw"))
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni"))
         return Target::avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return Target::avx2;
 #endif

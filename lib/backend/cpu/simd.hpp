@@ -101,6 +101,11 @@ QS_INLINE V select(const Mask& mask, const V& a, const V& b) {
     return convert<std::conditional_t<sizeof(Scalar<V>) == 8, std::int64_t, int>>(mask) ? a : b;
 }
 
+template <class Mask, class V>
+QS_INLINE Complex<V> select(const Mask& mask, const Complex<V>& a, const Complex<V>& b) {
+    return {select(mask, a.re, b.re), select(mask, a.im, b.im)};
+}
+
 template <class V>
 QS_INLINE V larger(const V& a, const V& b) {
     return a > b ? a : b;
@@ -110,6 +115,15 @@ template <class V>
 QS_INLINE V magnitude(const V& v) {
     using Bits = std::conditional_t<sizeof(Scalar<V>) == 8, std::uint64_t, unsigned>;
     return bits_as<V>(bits_as<Like<Bits, V>>(v) & (~Bits{} >> 1));
+}
+
+// In magnitude.
+template <class V>
+QS_INLINE V larger_part(const Complex<V>& z) {
+#ifdef __AVX512DQ__
+    if constexpr (std::is_same_v<V, Native<float>>) return _mm512_range_ps(z.re, z.im, 0b1011);
+#endif
+    return larger(magnitude(z.re), magnitude(z.im));
 }
 
 template <class V>
@@ -127,21 +141,20 @@ QS_INLINE Index divide(const Index& n, const Divisor& d) {
     return convert<int>((convert<double>(n) + 0.5) * d.inverse);
 }
 
-// Two signed numbers to a word. The whole word converts to the real part in one instruction, since its high half is
-// chosen to make up for the imaginary part in its low half.
+// Two signed numbers to a word, with the real part in its high half.
 struct FixedPoint {
     static constexpr float one = 0x1p31F, top = 32766 * 0x1p16F, least_scale = 1e-26F;
 
     template <class Float, class Word>
     static QS_INLINE Complex<Float> decode(const Word& word, float unit) {
         using Int = Like<int, Word>;
-        return {convert<float>(Int(word)) * unit, convert<float>(Int(word << 16)) * unit};
+        return {convert<float>(Int(word & 0xffff0000U)) * unit, convert<float>(Int(word << 16)) * unit};
     }
     template <class Float>
     static QS_INLINE Like<unsigned, Float> encode(const Float& re, const Float& im, const Float& factor) {
         using Word = Like<unsigned, Float>;
         const Word low = (Word(truncated(im * factor)) + 0x8000U) >> 16;
-        return ((Word(truncated(re * factor)) + 0x8000U - low) & 0xffff0000U) | low;
+        return ((Word(truncated(re * factor)) + 0x8000U) & 0xffff0000U) | low;
     }
 
 private:

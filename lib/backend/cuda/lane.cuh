@@ -35,6 +35,10 @@ template <class V>
 QS_INLINE V magnitude(V v) {
     return fabs(v);
 }
+template <class V>
+QS_INLINE V larger_part(const Complex<V>& z) {
+    return larger(magnitude(z.re), magnitude(z.im));
+}
 // Good to the last place but one.
 QS_INLINE float reciprocal(float x) {
     asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
