@@ -30,6 +30,8 @@ template <class Link, int mu, Precision P, int N, class Real>
 QS_INLINE auto projected_for(int sign, const Record<P, N, true, Real>& psi) {
     if constexpr (std::is_same_v<Link, IntegerLink>)
         return project_integers<mu>(sign, psi);
+    else if constexpr (N == 12 && P == Precision::half && multiplies_pairs)
+        return project_exactly<mu>(sign, psi);
     else if constexpr (N == 12)
         return project_scaled<mu>(splat<Real>(sign), psi);
     else

@@ -9,7 +9,7 @@ namespace qslash {
 inline namespace QS_TARGET {
 
 template <Precision P, LinkForm form>
-inline constexpr bool in_integers = multiplies_pairs&& P == Precision::half &&
+inline constexpr bool in_integers = (P == Precision::half && multiplies_pairs) &&
                                     (form == LinkForm::su3 || form == LinkForm::full);
 
 struct __attribute__((may_alias)) IntegerLink {
@@ -67,6 +67,25 @@ QS_INLINE IntegerHalf project_integers(int sign, const Record<Precision::half, N
     }
     half.scale = psi.scale() * (0x1p15F / f);
     return half;
+}
+
+// For links of floats, the same without rounding. Only the sums are converted.
+template <int mu>
+QS_INLINE Scaled<6, Native<float>> project_exactly(int sign,
+                                                   const Record<Precision::half, 12, true, Native<float>>& psi) {
+    Vector<6, Native<float>> half;
+    QS_UNROLL
+    for (int i = 0; i < 6; ++i) {
+        const GammaEntry g = i < 3 ? gamma(mu, 0) : gamma(mu, 1);
+        const auto sum = [&](unsigned of_upper, unsigned of_lower) QS_LAMBDA {
+            return convert<float>(add_real_dot(real_dot(psi.words[i], of_upper + Pairs{}),
+                                               psi.words[3 * g.column + i % 3], of_lower + Pairs{}));
+        };
+        const int s = g.power < 2 ? sign : -sign;
+        half[i] = {sum(pair_of(1, 0), g.power % 2 == 0 ? pair_of(s, 0) : pair_of(0, -s)),
+                   sum(pair_of(0, 1), g.power % 2 == 0 ? pair_of(0, s) : pair_of(s, 0))};
+    }
+    return {half, psi.scale() * 0x1p16F};
 }
 
 template <int mu, bool forward, bool identity, class Real>
