@@ -28,7 +28,7 @@ public:
 
     // Those that are worth timing, the likeliest first.
     const std::vector<Transport>& transports() const { return transports_; }
-    // On one rank the send buffer can be the ghost buffer, and the host has nothing to do.
+    // On one rank faces are packed straight into the ghost buffer, and the host has nothing to do.
     bool is_local() const { return grid_.comm.size() == 1 && transports_[0] == Transport::direct; }
 
     // Starts an exchange by MPI, with both buffers at least this large.
@@ -38,9 +38,10 @@ public:
     void reserve(std::size_t bytes, Transport transport);
     char* send(const Face& face) const { return send(face, turn_); }
     char* ghosts() const { return ghosts_.get() + part(turn_); }
-    // Once this exchange has ended, the faces of the next can be written here, if it has the same size and transport.
-    char* send_next(const Face& face) const { return send(face, 1 - turn_); }
-    Transport transport() const { return now_; }
+    // Once this exchange has ended, the faces of the next may be written here. That one then starts with `follow`
+    // instead of `reserve`, and has the same size and transport.
+    char* send_next(const Face& face);
+    void follow(std::size_t bytes);
     void release();
 
     // Work launched between these calls overlaps the messages, and may not touch the buffers. A GPU's messages leave
@@ -67,7 +68,8 @@ private:
     Transport by_mpi_, now_;
     int turn_ = 0;
     bool posted_ = false;
-    std::size_t capacity_ = 0;
+    bool written_ahead_ = false;
+    std::size_t bytes_ = 0, capacity_ = 0;
     Memory send_, ghosts_, pinned_;
     std::array<Memory, 8> peers_;   // for each zone, the ghost buffer that this rank fills, if it can reach it
     std::array<char, 8> reached_{}; // and whether the neighbour can reach ours

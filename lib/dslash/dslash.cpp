@@ -153,17 +153,16 @@ void launch(Lattice& lattice, DslashParam& p, const Domain& domain, double sites
 bool packs_ahead(const Lattice& lattice, const DslashParam& p) {
     return lattice.backend.is_gpu() && p.components == 12;
 }
-bool is_packed(const Lattice& lattice, const DslashParam& p) { return p.follows && packs_ahead(lattice, p); }
 
-// Packs the faces, unless the last hop has, and starts to send them. A face holds the whole batch, so it is one
-// message.
-void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transport transport) {
+// Packs the faces and starts to send them. A face holds the whole batch, so it is one message. Without a transport, the
+// last hop has packed them, for its own.
+void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, std::optional<Transport> transport) {
     const Geometry& g = p.geometry;
     const Surface& surface = lattice.surface(1 - p.parity, p.depth);
     const int record = record_bytes(p.precision, p.components == 12 ? 6 : 3);
     const std::size_t site_bytes = std::size_t(record) * p.slices * p.columns, bytes = surface.ghost_sites * site_bytes;
     const int block = block_sites(lattice.backend.target, word_bytes(p.precision));
-    lattice.exchange.reserve(bytes, transport);
+    transport ? lattice.exchange.reserve(bytes, *transport) : lattice.exchange.follow(bytes);
     p.ghosts = {lattice.exchange.ghosts(), block * record * p.slices, int(block * site_bytes)};
 
     PackFaces pack{p.precision, p.components, p.sign, p.in, p.ghosts, surface.sent.data(), {}, {}};
@@ -184,12 +183,11 @@ void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transpor
                         .skip = skip,
                         .ahead = true,
                         .small = true};
-    if (!is_packed(lattice, p))
-        lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
+    if (transport) lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
     lattice.exchange.begin(std::move(faces));
 }
 
-void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Transport transport) {
+void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, std::optional<Transport> transport) {
     Domain domain = whole_domain(p, skip);
     const Array<int>& boundary = lattice.surface(p.parity, p.depth).boundary;
     begin_halos(lattice, p, skip, transport);
@@ -211,7 +209,7 @@ void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Tra
 
 void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
     if (!p.in || !lattice.has_halos()) return launch(lattice, p, whole_domain(p, skip), p.geometry.sites);
-    if (is_packed(lattice, p)) return launch_with_halos(lattice, p, skip, lattice.exchange.transport());
+    if (p.follows && packs_ahead(lattice, p)) return launch_with_halos(lattice, p, skip, {});
 
     const std::vector<Transport>& transports = lattice.exchange.transports();
     const auto prepare = [&] {

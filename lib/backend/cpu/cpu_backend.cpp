@@ -5,9 +5,14 @@
 #include <cstdlib>
 #include <fstream>
 #include <list>
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) (void)(memory)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) (void)(memory)
+#endif
 
 namespace qslash {
 namespace {
