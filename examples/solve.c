@@ -22,7 +22,7 @@ static double* zeros(size_t complex_numbers) {
 /* A real host has its own links. These are diag(e^{ia}, e^{-ia}, 1), with an angle that varies from link to link. */
 static void fill_links(double* links, size_t sites) {
     for (size_t link = 0; link < 4 * sites; ++link) {
-        double(*u)[3][2] = (double(*)[3][2])(links + 18 * link); /* [row][column][re, im] */
+        double (*u)[3][2] = (double (*)[3][2])(links + 18 * link); /* [row][column][re, im] */
         const double angle = 0.5 * sin((double)link);
         u[0][0][0] = u[1][1][0] = cos(angle);
         u[0][0][1] = sin(angle);

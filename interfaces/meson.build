@@ -7,7 +7,7 @@ only_the_api = '-Wl,--version-script=' + meson.current_source_dir() / 'exports.m
 libqslash = shared_library('qslash', lib_sources,
   files('c/context.cpp', 'c/field.cpp', 'c/gauge.cpp', 'c/guard.cpp', 'c/multigrid.cpp', 'c/operator.cpp',
         'c/solver.cpp', 'fortran/communicators.cpp'),
-  include_directories: [public_include, lib_include],
+  include_directories: [public_include, lib_include], cpp_pch: '../lib/pch/lib.hpp',
   cpp_args: lib_args + '-DQS_VERSION="@0@"'.format(meson.project_version()),
   dependencies: lib_dependencies, link_with: kernel_libraries, link_args: only_the_api, link_depends: exports,
   gnu_symbol_visibility: 'hidden', override_options: optimised ? ['optimization=2'] : [],

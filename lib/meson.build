@@ -73,7 +73,6 @@ cpu_targets = [['portable', []]]
 if host_machine.cpu_family() == 'x86_64' and get_option('avx')
   lib_args += '-DQS_WITH_AVX'
   # A struct that is copied in narrow pieces stalls the loads of its vectors.
-  cpp = meson.get_compiler('cpp')
   wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
   cpu_targets += [['avx2', wide_copies + ['-mavx2', '-mfma', '-mprfchw', '-mtune=haswell']],
                   ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mavx512vnni', '-mfma',
@@ -91,6 +90,7 @@ cuda_runtime = declare_dependency()
 if nvcc.found()
   fs = import('fs')
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
+  # CUDA 13.0 stops at C++20, and so must the kernel sources and the headers that they include.
   nvcc_args = ['-std=c++20', '-O3', '-DQS_TARGET=cuda', '--expt-relaxed-constexpr', '-fmad=false', '-I' + meson.current_source_dir(),
                '-Xcompiler=-fPIC,-fvisibility=hidden', '-Xfatbin=-compress-all']
   nvcc_args += get_option('werror') ? ['-Werror=all-warnings'] : []
@@ -99,7 +99,7 @@ if nvcc.found()
     nvcc_args += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(arch)
     lowest_arch = arch.to_int() < lowest_arch ? arch.to_int() : lowest_arch
   endforeach
-    nvcc_args += '-DQS_LOWEST_CUDA_ARCH=@0@'.format(lowest_arch)
+  nvcc_args += '-DQS_LOWEST_CUDA_ARCH=@0@'.format(lowest_arch)
   # Meson's own CUDA rules take only files named *.cu.
   compile_cuda = generator(nvcc, output: '@BASENAME@.cuda.o', depfile: '@BASENAME@.cuda.d',
                            arguments: nvcc_args + ['-x', 'cu', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
@@ -108,6 +108,6 @@ if nvcc.found()
   # The static runtime loads the driver only when asked, so the library also runs where there is none.
   cuda_runtime = declare_dependency(
     compile_args: ['-DQS_WITH_CUDA'] + (toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include']),
-    dependencies: meson.get_compiler('cpp').find_library('cudart_static', dirs: toolkit / 'lib64'))
+    dependencies: cpp.find_library('cudart_static', dirs: toolkit / 'lib64'))
   lib_dependencies += cuda_runtime
 endif

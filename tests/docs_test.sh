@@ -36,7 +36,7 @@ mpicc -std=c99 -Wall -Werror -Iinclude -fsyntax-only "$scratch/blocks.c"
 cp -r include lib "$scratch"
 blocks diff docs/architecture.md | patch -d "$scratch" -p1 --fuzz=0 --quiet
 read -ra fmt_flags <<<"$(pkg-config --cflags fmt)"
-mpicxx -std=c++20 -Wall -Werror -DOMPI_SKIP_MPICXX -I"$scratch/include" -I"$scratch/lib" "${fmt_flags[@]}" -fsyntax-only \
+mpicxx -std=c++23 -Wall -Werror -DOMPI_SKIP_MPICXX -I"$scratch/include" -I"$scratch/lib" "${fmt_flags[@]}" -fsyntax-only \
     -include dirac/action.cpp "$scratch/lib/dirac/dirac.cpp"
 
 # QDP++ is not packaged, so its block is only held to the example that it quotes.

@@ -25,10 +25,10 @@ suite = executable('qslash-tests',
   'multigrid/levels_test.cpp', 'multigrid/solves_test.cpp',
   'solver/methods_test.cpp', 'solver/polynomial_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
   include_directories: lib_include, link_with: reference, override_options: optimised ? ['optimization=1'] : [],
-  cpp_args: lib_args, dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
+  cpp_pch: 'pch/tests.hpp', cpp_args: lib_args, dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
 outside_mpi = executable('outside-mpi', 'interfaces/outside_mpi.c', dependencies: qslash_dep)
 # .ci/sanitize builds and runs it.
-if not optimised and meson.get_compiler('cpp').get_id() == 'clang'
+if not optimised and cpp.get_id() == 'clang'
   executable('fuzz-readers', 'io/fuzz_readers.cpp', io_sources, '../lib/comm/communicator.cpp',
     '../lib/comm/process_grid.cpp', include_directories: [public_include, lib_include], link_with: reference,
     dependencies: [lib_dependencies, gtest], cpp_args: '-fsanitize=fuzzer', link_args: '-fsanitize=fuzzer')

@@ -62,9 +62,9 @@ FlagsOfAction flags_of(qslash_action_kind kind) {
 void check_flags(qslash_action_kind kind, const Parameters& given) {
     const auto [required, optional] = flags_of(kind);
     Flags allowed = {"mass", "boundary"};
-    allowed.insert(allowed.end(), required.begin(), required.end());
-    allowed.insert(allowed.end(), optional.begin(), optional.end());
-    const auto takes = [&](const std::string& flag) { return std::count(allowed.begin(), allowed.end(), flag) > 0; };
+    allowed.append_range(required);
+    allowed.append_range(optional);
+    const auto takes = [&](const std::string& flag) { return std::ranges::contains(allowed, flag); };
     for (const auto& [flag, text] : given)
         if (!takes(flag))
             fail("--{} does not belong to the {} action, which takes --{}", flag, name_of(kind),

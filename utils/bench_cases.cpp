@@ -91,7 +91,7 @@ void expand(const std::string& word, std::vector<std::string>& found) {
         for (const auto member : split(groups.at(word), " ")) expand(std::string(member), found);
     else if (word.starts_with('*'))
         for (const auto& [prefix, action] : actions) expand(prefix + word.substr(1), found);
-    else if (std::find(found.begin(), found.end(), word) == found.end())
+    else if (!std::ranges::contains(found, word))
         found.push_back(word);
 }
 

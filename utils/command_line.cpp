@@ -68,8 +68,7 @@ void add_action_flags(CLI::App& app, ActionOptions& options) {
         const std::string name = flag.name, value = flag.value;
         const auto store = [&options, name](const std::string& text) { options.parameters[name] = text; };
         if (value.empty())
-            app.add_flag_callback(
-                "--" + name, [store] { store(""); }, flag.help);
+            app.add_flag_callback("--" + name, [store] { store(""); }, flag.help);
         else
             app.add_option_function<std::string>("--" + name, store, flag.help)->type_name(value);
     }

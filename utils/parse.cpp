@@ -90,7 +90,7 @@ std::array<bool, 4> parse_directions(std::string_view flag, std::string_view tex
     if (text.find_first_not_of("xyzt,") != std::string_view::npos)
         fail("{}: '{}' is not a set of directions such as xyzt or t", flag, text);
     std::array<bool, 4> chosen{};
-    for (int mu = 0; mu < 4; ++mu) chosen[mu] = text.find("xyzt"[mu]) != std::string_view::npos;
+    for (int mu = 0; mu < 4; ++mu) chosen[mu] = text.contains("xyzt"[mu]);
     return chosen;
 }
 

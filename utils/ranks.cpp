@@ -60,7 +60,7 @@ HostArray::HostArray(size_t complex_per_column, int columns) : column_reals(2 * 
     const size_t size = column_reals * columns;
     reals.reset(new (std::nothrow) double[size]);
     if (on_any_rank(!reals)) fail("out of host memory for an array of {:.1f} GB on each rank", 8e-9 * double(size));
-        // Threads share the page faults, which would otherwise fall inside a timed call.
+    // Threads share the page faults, which would otherwise fall inside a timed call.
 #pragma omp parallel for
     for (size_t k = 0; k < size; ++k) reals[k] = 0;
 }

@@ -32,9 +32,8 @@ void change_in_place(Gauge& gauge, const Change& change) {
 } // namespace
 
 qslash_status qslash_gauge_create(qslash_context context, qslash_gauge* gauge) {
-    return create(gauge, context, {}, {}, [&] {
-        return qslash_gauge_s{*context, std::make_shared<Gauge>(*context->lattice)};
-    });
+    return create(gauge, context, {}, {},
+                  [&] { return qslash_gauge_s{*context, std::make_shared<Gauge>(*context->lattice)}; });
 }
 
 qslash_status qslash_gauge_load(qslash_gauge gauge, const void* links) {

@@ -20,7 +20,7 @@ const char* qslash_last_error(void) { return last_error; }
 
 void qslash::check_arguments(const Communicator& comm, const char* call, const qslash_context_s* handle,
                              Pointers pointers, Shares shared) {
-    const bool complete = std::ranges::count(pointers, nullptr) == 0;
+    const bool complete = !std::ranges::contains(pointers, nullptr);
     if (comm.size() > 1) {
         Lines lines;
         lines.add("the call", call);

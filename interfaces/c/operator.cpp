@@ -8,9 +8,8 @@ void qslash_action_init_sized(qslash_action* action, qslash_action_kind kind, si
 
 qslash_status qslash_operator_create(qslash_gauge gauge, const qslash_action* action, qslash_operator* op) {
     const Action all = completed(action, default_action(QSLASH_WILSON));
-    return create(op, gauge, {action}, {{"action", all}}, [&] {
-        return qslash_operator_s{*gauge, std::make_shared<Dirac>(*gauge->gauge, all)};
-    });
+    return create(op, gauge, {action}, {{"action", all}},
+                  [&] { return qslash_operator_s{*gauge, std::make_shared<Dirac>(*gauge->gauge, all)}; });
 }
 
 qslash_status qslash_operator_update(qslash_operator op, const qslash_action* action) {

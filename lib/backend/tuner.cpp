@@ -30,7 +30,7 @@ constexpr double core_cache_bytes = 1.25e6;
 class Tuner::Space {
 public:
     struct Axis {
-        int Shape::*member;
+        int Shape::* member;
         std::vector<int> values;
     };
 
@@ -89,7 +89,7 @@ public:
     }
 
     bool contains(const Shape& shape) const {
-        const auto listed = [&](const Axis& axis) { return std::ranges::count(axis.values, shape.*axis.member) > 0; };
+        const auto listed = [&](const Axis& axis) { return std::ranges::contains(axis.values, shape.*axis.member); };
         return std::ranges::all_of(axes, listed) &&
                (!gpu_ || (shape.members % shape.per_thread == 0 &&
                           threads(shape) <= max_block_threads(real_bytes_, shape.per_thread) &&
@@ -174,7 +174,7 @@ Shape Tuner::search(const Space& space, const Trial& trial) {
         for (const auto& axis : space.axes)
             for (const Shape& shape : space.steps(best, axis)) {
                 if (spent + repeats * best_time > seconds_per_kernel) return best;
-                if (std::ranges::count(tried, shape) > 0) continue;
+                if (std::ranges::contains(tried, shape)) continue;
                 tried.push_back(shape);
                 const double seconds = time(shape, repeats);
                 // Another process may have held a core while the best so far was timed.
@@ -196,7 +196,7 @@ std::optional<Shape> Tuner::recall(const std::string& key, const Space& space) c
         try {
             const auto entry = nlohmann::json::parse(std::ifstream(path(key)));
             if (entry.at("key") == key && space.contains(entry.at("shape").get<Shape>())) text = entry["shape"].dump();
-        } catch (const std::exception&) { // absent or damaged
+        } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): absent or damaged
         }
     }
     text = backend_.comm.broadcast(text);

@@ -64,8 +64,8 @@ SliceMatrix::SliceMatrix(Backend& backend, int slices, const SliceRule& numerato
         }
         close_cycle(plain);
         close_cycle(adjoint);
-        tables[0].insert(tables[0].end(), plain.begin(), plain.end());
-        tables[1].insert(tables[1].end(), adjoint.begin(), adjoint.end());
+        tables[0].append_range(plain);
+        tables[1].append_range(adjoint);
     }
     first_start_ = denominator ? 0 : slices - 1;
     for (int k = 0; k < 2; ++k) {

@@ -13,10 +13,10 @@ Blocks wilson_blocks(Lattice& lattice, const Action& action, const Hop& hop, con
     // number + weight T
     const auto twist = [&](double number, double weight) -> SiteMatrix {
         if (!doublet || !twisted) return SiteMatrix::twist({number, weight * mu});
-        return {
-            .slices = std::make_shared<SliceMatrix>(lattice.backend, 2, [&](int chirality, int flavour) {
-                return Bidiagonal{{number, chirality == flavour ? weight * mu : -weight * mu}, {-weight * epsilon, 0}};
-            })};
+        return {.slices = std::make_shared<SliceMatrix>(lattice.backend, 2, [&](int chirality, int flavour) {
+                    return Bidiagonal{{number, chirality == flavour ? weight * mu : -weight * mu},
+                                      {-weight * epsilon, 0}};
+                })};
     };
     const auto log_det = [&](double c) { return 6 * slices(action) * std::log(std::abs(c * c + shift)); };
     const double sites = double(volume(lattice.grid.global)) / 2;

@@ -9,8 +9,8 @@ namespace qslash {
 inline namespace QS_TARGET {
 
 template <Precision P, LinkForm form>
-inline constexpr bool in_integers = (P == Precision::half && multiplies_pairs) &&
-                                    (form == LinkForm::su3 || form == LinkForm::full);
+inline constexpr bool in_integers =
+    (P == Precision::half && multiplies_pairs) && (form == LinkForm::su3 || form == LinkForm::full);
 
 struct __attribute__((may_alias)) IntegerLink {
     Pairs u[9];

@@ -130,7 +130,8 @@ void launch_stencil(const DslashParam& p, const Launch& launch) {
 
 // The closed list of stencils.
 template <Precision P>
-requires(P == Precision::rough) void execute(const Stencil<P>& kernel, const Launch& launch) {
+    requires(P == Precision::rough)
+void execute(const Stencil<P>& kernel, const Launch& launch) {
     constexpr LinkForm none = LinkForm::none, coarse = LinkForm::coarse;
     const DslashParam& p = kernel.param;
     if constexpr (this_target == Target::cuda)

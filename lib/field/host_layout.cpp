@@ -58,7 +58,7 @@ void validate(const HostLayout& l) {
     require(l.links.site_bytes == 0 || (l.links.site_bytes >= least && l.links.site_bytes % real == 0),
             "the layout's site_bytes is {}; it must be 0, or a multiple of {} that is at least {}", l.links.site_bytes,
             real, least);
-    for (const auto [re, im] : l.links.boundary)
+    for (const auto& [re, im] : l.links.boundary)
         require(std::abs(std::hypot(re, im) - 1) < 1e-6,
                 "the layout's boundary factor {}{:+}i must be a phase, of modulus 1", re, im);
 }

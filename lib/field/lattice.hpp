@@ -44,7 +44,7 @@ class Lattice {
 public:
     Lattice(const Communicator& communicator, const LatticeOptions& options);
 
-    bool has_halos() const { return std::ranges::count(geometry.partitioned, true) > 0; }
+    bool has_halos() const { return std::ranges::contains(geometry.partitioned, true); }
     const Surface& surface(int parity, int depth);
     // Launches can be recorded and replayed if none needs the host.
     bool can_record() const {

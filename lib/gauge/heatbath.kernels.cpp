@@ -10,8 +10,8 @@ inline namespace QS_TARGET {
 class Random {
 public:
     QS_INLINE Random(std::uint64_t seed, int sweep, std::uint64_t link)
-        : key_{{unsigned(seed), unsigned(seed >> 32)}}, counter_{{unsigned(link), unsigned(link >> 32), unsigned(sweep),
-                                                                  0}} {}
+        : key_{{unsigned(seed), unsigned(seed >> 32)}},
+          counter_{{unsigned(link), unsigned(link >> 32), unsigned(sweep), 0}} {}
 
     QS_INLINE void draw(double (&u)[4]) {
         const philox4x32_ctr_t bits = philox4x32_R(10, counter_, key_);

@@ -17,7 +17,7 @@ void check_call(bool succeeded, const char* action) {
 
 // Opening a pipe would wait for its other end, and renaming over a device would replace it.
 void refuse_special_file(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     require_of_file(stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode), "not a regular file");
 }
 
@@ -46,7 +46,7 @@ File::File(const std::string& path) : File(path, O_RDONLY) {}
 File::~File() { close(descriptor_); }
 
 std::int64_t File::size() const {
-    struct stat status {};
+    struct stat status{};
     check_call(fstat(descriptor_, &status) == 0, "examine");
     return status.st_size;
 }

@@ -20,7 +20,7 @@ template <class Number>
 Number load_number(const char* bytes, std::endian order) {
     std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint64_t> word = 0;
     std::memcpy(&word, bytes, sizeof word);
-    if (order != std::endian::native) word = sizeof word == 4 ? __builtin_bswap32(word) : __builtin_bswap64(word);
+    if (order != std::endian::native) word = std::byteswap(word);
     return std::bit_cast<Number>(word);
 }
 

@@ -52,7 +52,7 @@ std::pair<std::size_t, std::size_t> find_last_line(std::string_view text) {
 } // namespace
 
 std::optional<Header> parse_nersc(const File& file, const std::string& start) {
-    if (plain_text(start).find("begin_header") == std::string::npos) return std::nullopt;
+    if (!plain_text(start).contains("begin_header")) return std::nullopt;
     const std::string bytes = file.read(0, std::min(file.size(), max_text_bytes));
     std::string text = plain_text(bytes);
     auto [keys_end, links_at] = find_last_line(text);

@@ -10,8 +10,8 @@ Epilogue epilogue(const Update<Field>& u) {
 } // namespace
 
 FineOperator::FineOperator(Dirac& dirac, const qslash_matrix& matrix, Chain schur, int columns)
-    : lattice_(&dirac.lattice()), blocks_(dirac.blocks()), matrix_(matrix),
-      chain_(std::move(schur)), layout_{.sites = chain_.in, .precision = Precision::half, .columns = columns} {}
+    : lattice_(&dirac.lattice()), blocks_(dirac.blocks()), matrix_(matrix), chain_(std::move(schur)),
+      layout_{.sites = chain_.in, .precision = Precision::half, .columns = columns} {}
 
 FineOperator::FineOperator(Dirac& dirac, int columns)
     : FineOperator(dirac, symmetric_even, chain_of(dirac, symmetric_even), columns) {}

@@ -4,8 +4,8 @@ namespace qslash {
 
 Matrices::Matrices(Lattice& lattice, int count, int rows, int columns)
     : lattice_(&lattice), count_(count), words_(lattice.backend, std::size_t(count) * rows * columns),
-      scales_(lattice.backend, std::size_t(count) * rows), view_{words_.data(), scales_.data(), rows,
-                                                                 columns / strip_length} {}
+      scales_(lattice.backend, std::size_t(count) * rows),
+      view_{words_.data(), scales_.data(), rows, columns / strip_length} {}
 
 Matrices::Matrices(const CoarseField& columns)
     : Matrices(columns.lattice(), columns.sites(), columns.components(), columns.columns()) {

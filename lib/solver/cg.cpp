@@ -29,7 +29,7 @@ public:
 
     // By bisection: x lies above all eigenvalues if x minus the matrix has only positive pivots.
     double largest_eigenvalue() const {
-        double low = 0, high = std::accumulate(diagonal_.begin(), diagonal_.end(), 0.0);
+        double low = 0, high = std::ranges::fold_left(diagonal_, 0.0, std::plus{});
         for (int step = 0; step < 30; ++step) {
             const double x = (low + high) / 2;
             double pivot = 1;

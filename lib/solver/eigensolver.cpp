@@ -62,9 +62,7 @@ public:
     }
 
 private:
-    static double total(const std::vector<double>& values) {
-        return std::accumulate(values.begin(), values.end(), 0.0);
-    }
+    static double total(const std::vector<double>& values) { return std::ranges::fold_left(values, 0.0, std::plus{}); }
     Field v(int k) const { return basis_.columns(k, 1); }
 
     void randomise(int k) {
@@ -89,7 +87,8 @@ private:
             beta[n] = norms(before)[0];
             scale(before, {1 / beta[n]});
             std::swap(now, before);
-        } while (++n < most && beta[n - 1] > 1e-8 * std::abs(alpha[0]));
+            ++n;
+        } while (n < most && beta[n - 1] > 1e-8 * std::abs(alpha[0]));
         Dense nodes;
         nodes.computeFromTridiagonal(alpha.head(n), beta.head(n - 1));
         upper_ = 1.02 * nodes.eigenvalues()[n - 1];
@@ -170,7 +169,7 @@ private:
 
     Eigenpairs sorted() {
         std::vector<int> order(count_);
-        std::iota(order.begin(), order.end(), 0);
+        std::ranges::iota(order, 0);
         std::ranges::stable_sort(order, {}, [&](int k) { return values_[k]; });
         ritz_ = {};
         Eigenpairs pairs{{}, Field(lattice_, layout_.with_columns(count_))};

@@ -87,7 +87,7 @@ private:
     std::vector<double> weights(const std::vector<double>& tops) const {
         std::vector<double> all;
         for (std::size_t k = 0; k < columns.size(); ++k)
-            std::ranges::copy(chebyshev_weights(columns[k].shift / tops[k]), std::back_inserter(all));
+            all.append_range(chebyshev_weights(columns[k].shift / tops[k]));
         return all;
     }
 
@@ -128,7 +128,7 @@ private:
             flags[k] = wanted(k) ? 0 : 1;
             if (flags[k] == 0 && trail_->is_due(k)) trail_->end_stretch(k);
         }
-        if (std::ranges::count(flags, 0) == 0) return;
+        if (!std::ranges::contains(flags, 0)) return;
         const Array<int> others(lattice_.backend, flags);
         const PerColumn<int> skip = others.rows();
         trail_->correction(z_, r_, flags);

@@ -1,6 +1,7 @@
 #include "solver/refinement.hpp"
 
 #include <cmath>
+#include <ranges>
 
 namespace qslash {
 namespace {
@@ -37,9 +38,7 @@ public:
             if (deflate(residual)) continue;
             improve(residual);
         }
-        std::vector<qslash_result> results;
-        for (const Track& track : tracks_) results.push_back(track.result);
-        return results;
+        return tracks_ | std::views::transform(&Track::result) | std::ranges::to<std::vector>();
     }
 
 private:

@@ -215,7 +215,7 @@ std::vector<qslash_result> Solver::solve_shifted(void* host_x, const void* host_
 
     // The largest shifts finish first, and so go last in the batch.
     std::vector<int> order(count);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, {}, [&](int k) { return given_shifts[k]; });
     std::vector<double> shifts;
     std::vector<Goal> goals;

@@ -69,7 +69,7 @@ TEST_P(Transports, GiveTheSameBits) {
         const bool gpu = backend().kind == QSLASH_BACKEND_GPU;
         if (ContextHandle context; transport == (gpu ? QSLASH_TRANSPORT_MPI : QSLASH_TRANSPORT_STAGED) &&
                                    qslash_context_create(MPI_COMM_WORLD, &options, context.out()) != QSLASH_SUCCESS) {
-            EXPECT_NE(std::string(qslash_last_error()).find(gpu ? "CUDA-aware" : "GPU"), std::string::npos);
+            EXPECT_TRUE(std::string(qslash_last_error()).contains(gpu ? "CUDA-aware" : "GPU"));
             continue;
         }
         const Array found = answers(Lattice(options), heavy(action()), 1e-12);

@@ -13,7 +13,7 @@ struct Parameter {
     std::vector<qslash_action_kind> kinds; // those that have it
     Change change;
 
-    bool belongs_to(qslash_action_kind kind) const { return std::ranges::count(kinds, kind) != 0; }
+    bool belongs_to(qslash_action_kind kind) const { return std::ranges::contains(kinds, kind); }
 };
 
 // Every parameter that only some kinds have.
@@ -24,7 +24,7 @@ std::vector<Parameter> parameters() {
                                   QSLASH_DOUBLET};
     const std::vector domain_walls{QSLASH_DOMAIN_WALL, QSLASH_MOBIUS};
     std::vector with_spin = wilson_like;
-    with_spin.insert(with_spin.end(), domain_walls.begin(), domain_walls.end());
+    with_spin.append_range(domain_walls);
     return {{"xi", with_spin, [](qslash_action& a) { a.xi = 1.2; }},
             {"csw", clover, [](qslash_action& a) { a.csw_spatial += 0.4; }},
             {"csw", clover, [](qslash_action& a) { a.csw_temporal += 0.7; }},

@@ -354,7 +354,7 @@ TEST_P(Api, PrintsOnlyWhenAskedAndOnlyToStandardErrorOfRankZero) {
         const Output output = output_of_a_solve(backend(), verbosity);
         EXPECT_EQ(output.out, "");
         EXPECT_EQ(!output.error.empty(), verbosity != QSLASH_SILENT && rank() == 0) << verbosity;
-        EXPECT_EQ(output.error.find("DslashParam") != std::string::npos, verbosity == QSLASH_DEBUG && rank() == 0);
+        EXPECT_EQ(output.error.contains("DslashParam"), verbosity == QSLASH_DEBUG && rank() == 0);
     }
 }
 

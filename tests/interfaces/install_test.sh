@@ -41,7 +41,7 @@ mpicc "$source/examples/solve.c" "${flags[@]}" -lm -o with-pkg-config
 step "CMake"
 cp "$source/examples/solve.c" host.c
 {
-    printf '%s\n' 'cmake_minimum_required(VERSION 3.16)' 'project(host C)' 'link_libraries(m)' 'add_executable(host host.c)'
+    printf '%s\n' 'cmake_minimum_required(VERSION 4.4)' 'project(host C)' 'link_libraries(m)' 'add_executable(host host.c)'
     blocks cmake "$source/docs/install.md"
 } >CMakeLists.txt
 cmake -S . -B with-cmake -G Ninja -DCMAKE_PREFIX_PATH="$prefix"

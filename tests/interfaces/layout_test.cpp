@@ -75,14 +75,10 @@ std::vector<Host> hosts() {
              return 36 * p.z_fastest() + 9 * ((mu + 1) % 4) + 3 * row + col;
          },
          [](const Place& p) { return p.z_fastest(); }, [](const Place& p) { return p.z_fastest() / 2; },
-         [](const Spinor& p) {
-             return Spinor{-p[3], p[2], p[1], -p[0]};
-         }},
+         [](const Spinor& p) { return Spinor{-p[3], p[2], p[1], -p[0]}; }},
         {"UKQCD, spin fastest, lexicographic and of full size",
          preset(QSLASH_HOST_DEFAULT,
-                [](qslash_layout& l) {
-                    l.fermions = {QSLASH_LEXICOGRAPHIC, QSLASH_UKQCD, 1, 0, 1};
-                }),
+                [](qslash_layout& l) { l.fermions = {QSLASH_LEXICOGRAPHIC, QSLASH_UKQCD, 1, 0, 1}; }),
          [](const Place& p, int mu, int row, int col) { return 36 * p.x_fastest() + 9 * mu + 3 * row + col; },
          [](const Place& p) { return p.x_fastest(); }, [](const Place& p) { return p.x_fastest(); }, to_ukqcd},
         {"t fastest, odd first and of full size",

@@ -190,7 +190,7 @@ TEST_P(Milc, InvertsManySourcesAndReportsTheWorst) {
         qudaInvertMsrc(fp64, fp64, 0.25, args, 1e-9, 0, fat.data(), lng.data(), sources.data(), solutions.data(),
                        &residual, &heavy_quark_residual, &iterations, 2);
         EXPECT_NEAR(hisq_residual(x, b, 0.25, QSLASH_EVEN), residual, 1e-13);
-        EXPECT_EQ(residual<1e-9, limit> 3);
+        EXPECT_EQ(residual < 1e-9, limit > 3);
         expect_printed("WARNING: the solve did not converge", limit == 3 ? 1 : 0);
     }
     EXPECT_EQ(norm(restricted(staggered, gather(x_of_zero), QSLASH_EVEN)), 0);

@@ -17,7 +17,7 @@ static void expect(int condition, const char* text) {
     exit(EXIT_FAILURE);
 }
 
-int main(void) {
+int main() {
     qslash_context_options options;
     qslash_action action;
     qslash_solver_options solver_options;
@@ -35,7 +35,7 @@ int main(void) {
     qslash_field x, b;
     qslash_file_info info;
     EXPECT_REFUSED(qslash_context_create(MPI_COMM_WORLD, &options, &context));
-    MPI_Init(NULL, NULL);
+    MPI_Init(nullptr, nullptr);
     EXPECT_OK(qslash_context_create(MPI_COMM_WORLD, &options, &context));
     EXPECT_OK(qslash_gauge_create(context, &gauge));
     EXPECT_OK(qslash_operator_create(gauge, &action, &op));
@@ -43,15 +43,15 @@ int main(void) {
     EXPECT_OK(qslash_field_create(op, QSLASH_ALL_SITES, 1, QSLASH_DOUBLE, &x));
     EXPECT_OK(qslash_field_create(op, QSLASH_ALL_SITES, 1, QSLASH_DOUBLE, &b));
     EXPECT_OK(qslash_field_formula(b, 1));
-    EXPECT_OK(qslash_solve_field(solver, x, b, NULL));
+    EXPECT_OK(qslash_solve_field(solver, x, b, nullptr));
     EXPECT_OK(qslash_apply_field(op, solver_options.matrix, b, x)); /* which a GPU may not have finished */
     MPI_Finalize();
 
-    EXPECT_REFUSED(qslash_solve_field(solver, x, b, NULL));
+    EXPECT_REFUSED(qslash_solve_field(solver, x, b, nullptr));
     EXPECT_REFUSED(qslash_context_synchronize(context));
     EXPECT_REFUSED(qslash_context_create(MPI_COMM_WORLD, &options, &second));
     EXPECT_REFUSED(qslash_context_create_fortran(0, &options, &second));
-    EXPECT_REFUSED(qslash_file_probe(MPI_COMM_WORLD, "file", NULL, &info));
+    EXPECT_REFUSED(qslash_file_probe(MPI_COMM_WORLD, "file", nullptr, &info));
     qslash_context_destroy(&context);
     qslash_gauge_destroy(&gauge);
     qslash_operator_destroy(&op);

@@ -208,7 +208,7 @@ TEST_F(Files, WrittenLinksAreInStandardOrderAndComeBackExactly) {
             EXPECT_STREQ(info.format, format == QSLASH_FILE_ILDG ? "ildg" : "nersc");
             EXPECT_TRUE(info.has_checksum && info.has_plaquette);
             const std::string bytes = contents_of(path);
-            EXPECT_NE(bytes.find(encode(v.array, {})), std::string::npos);
+            EXPECT_TRUE(bytes.contains(encode(v.array, {})));
             EXPECT_TRUE(links_from(bytes) == v.array);
         });
 }
@@ -216,7 +216,7 @@ TEST_F(Files, WrittenLinksAreInStandardOrderAndComeBackExactly) {
 TEST_F(Files, NerscStatesTheLinkTrace) {
     lattice.load_links(make_links(extents, [](const Coordinates&, int) { return diagonal(0.25, 0.5, 1.5); }).array);
     REQUIRE_OK(qslash_gauge_write(lattice.gauge(), path.c_str(), QSLASH_FILE_NERSC));
-    EXPECT_NE(contents_of(path).find("\nLINK_TRACE = 0.7500000000\n"), std::string::npos);
+    EXPECT_TRUE(contents_of(path).contains("\nLINK_TRACE = 0.7500000000\n"));
 }
 
 TEST_F(Files, FieldsComeBackExactlyFromAnyGrid) {
@@ -243,7 +243,7 @@ TEST_F(Files, EachRecordHasItsOwnPrecision) {
 TEST_F(Files, ADescriptionStaysText) {
     const Array field(lattice.info().local_volume);
     REQUIRE_OK(qslash_scidac_write(lattice.context(), path.c_str(), reals(field), 1, 1, "κ < 1 & {} </info>\x01!"));
-    EXPECT_NE(contents_of(path).find("<info>κ &lt; 1 &amp; {} &lt;/info&gt; !</info>"), std::string::npos);
+    EXPECT_TRUE(contents_of(path).contains("<info>κ &lt; 1 &amp; {} &lt;/info&gt; !</info>"));
 }
 
 TEST_F(Files, WritingFollowsASymbolicLinkAndTheUmask) {

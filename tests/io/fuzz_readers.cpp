@@ -29,7 +29,7 @@ void expect_read_or_refused(int reals_per_site, const Read& read) {
     std::vector<double> reals(reals_per_site * test::volume(extents), unwritten);
     try {
         read(reals.data());
-        if (std::ranges::count(reals, unwritten) > 0) std::abort();
+        if (std::ranges::contains(reals, unwritten)) std::abort();
     } catch (const qslash::Error& error) {
         if (error.fault != qslash::Fault::file) throw;
     }

@@ -74,7 +74,7 @@ std::string concatenated(const Parts&... parts) {
 
 // Replaces every occurrence, of which there must be one.
 inline std::string replaced(std::string text, const std::string& from, const std::string& to) {
-    EXPECT_NE(text.find(from), std::string::npos) << from;
+    EXPECT_TRUE(text.contains(from)) << from;
     for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
         text.replace(at, from.size(), to);
     return text;

@@ -67,7 +67,7 @@ Array column(const Shape& shape, const Array& field, int k) {
 
 int column_count(const Shape& shape, const Array& field) { return static_cast<int>(field.size() / shape.size()); }
 
-void append(Array& field, const Array& columns) { field.insert(field.end(), columns.begin(), columns.end()); }
+void append(Array& field, const Array& columns) { field.append_range(columns); }
 
 Array restricted(const Shape& shape, Array field, qslash_sites sites) {
     return zero_where(shape, std::move(field), [&](const Coordinates& x) { return !contains(sites, x); });

@@ -48,7 +48,7 @@ Links make_links(const Extents& extents, const Function& link_at) {
     for (std::size_t site = 0; site < volume(extents); ++site)
         for (int mu = 0; mu < 4; ++mu) {
             const Colour u = link_at(coordinates_of(extents, site), mu);
-            links.array.insert(links.array.end(), u.entries.begin(), u.entries.end());
+            links.array.append_range(u.entries);
         }
     return links;
 }

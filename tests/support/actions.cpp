@@ -80,7 +80,7 @@ void set_boundary(qslash_action& action, int mu, Complex phase) {
 Names every_action() {
     Names names;
     for (const Names& family : {wilson_like_actions, domain_wall_actions, staggered_actions})
-        names.insert(names.end(), family.begin(), family.end());
+        names.append_range(family);
     return names;
 }
 

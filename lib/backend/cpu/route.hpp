@@ -66,9 +66,9 @@ struct Route {
         };
         return order < width ? of(a) : of(b);
 #else
-        Pieces result;
-        for (int i = 0; i < width; ++i) result[i] = order[i] < width ? a[order[i]] : b[order[i] - width];
-        return result;
+        static_assert(width == 4);
+        const int both[] = {a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]};
+        return Pieces{both[order[0]], both[order[1]], both[order[2]], both[order[3]]};
 #endif
     }
 

@@ -49,7 +49,7 @@ QS_INLINE auto first_lane(const V& v) {
 template <class V>
 using Scalar = decltype(first_lane(V{}));
 template <class V>
-inline constexpr int lanes = sizeof(V) / sizeof(Scalar<V>);
+inline constexpr int lanes = sizeof(V) / sizeof(Scalar<V>); // NOLINT(bugprone-sizeof-expression): V may be a scalar
 
 // As many lanes as V, of another type.
 template <class T, class V>
@@ -133,7 +133,7 @@ QS_INLINE V reciprocal(const V& v) {
 
 template <class T>
 QS_INLINE const T& read_often(const T& entry) {
-    return entry;
+    return entry; // NOLINT(bugprone-return-const-ref-from-parameter): it lies in a table
 }
 
 template <class Index>
