@@ -198,7 +198,8 @@ private:
             Track& t = tracks_[k];
             if (t.retired) continue;
             t.strikes += lost[k] ? 1 : 0;
-            rounding = rounding || struck(k);
+            // The squares of a smaller residual would soon underflow a float, and derail the recurrence.
+            rounding = rounding || struck(k) || (!exact && t.result.residual < 1e-15);
             // CG can sit on a plateau for long, and still converge.
             const int patience = std::max(cg ? 5000 : 500, t.milestone_iteration);
             slow = slow || t.result.iterations - t.milestone_iteration > patience || (!cg && t.excess > 1e8 * t.best);
