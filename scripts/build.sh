@@ -3,10 +3,11 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# Debian's own g++ is for nvcc.
 build_packages=(meson ninja-build g++ pkg-config libopenmpi-dev openmpi-bin libcli11-dev libfmt-dev nlohmann-json3-dev
     zlib1g-dev librandom123-dev libxxhash-dev libeigen3-dev libgtest-dev jq)
 # shellcheck disable=SC2034 # check uses it
-test_packages=(cmake gfortran patch)
+test_packages=(gfortran patch)
 
 # install_missing PACKAGE...: on Debian and Ubuntu, installs those that are not there yet.
 install_missing() {
