@@ -46,10 +46,13 @@ several_ranks = one_rank + {'OMP_NUM_THREADS': '1', 'OMPI_MCA_mpi_yield_when_idl
 test('suite on 1 rank', suite, env: one_rank, is_parallel: false, timeout: 1200)
 test('suite on 2 ranks', mpirun, args: ['--oversubscribe', '-n', '2', suite], env: several_ranks, is_parallel: false,
      timeout: 1200)
-# These take long when four ranks share two cores, and test nothing that depends on how the lattice is cut.
+# These take long when four ranks share two cores, so they run on one rank and on two only.
 slow = 'Solve.*:Methods.*:MultiShift.*:Eigensolver.*:Deflation.*:Chebyshev.*:InnerPrecisions.*:Refresh.*:LongJob.*'
 test('suite on 4 ranks', mpirun, args: ['--oversubscribe', '-n', '4', suite, '--gtest_filter=-' + slow],
      env: several_ranks, is_parallel: false, timeout: 1200)
+# With AVX2, this lattice's rounding derails a CG that stays in single precision below a residual of 1e-15.
+test('stagnation on 4 ranks', mpirun, env: several_ranks, is_parallel: false, timeout: 1200,
+     args: ['--oversubscribe', '-n', '4', suite, '--gtest_filter=Solve.UnreachableToleranceEndsAsStagnated/*'])
 test('halos on 3 ranks', mpirun, env: several_ranks, is_parallel: false, timeout: 1200,
      args: ['--oversubscribe', '-n', '3', suite, '--gtest_filter=SolvesOnManyRanks.*:Transports.*:Halos.WorkO*Grid/*'])
 test('outside MPI', mpirun, args: ['--oversubscribe', '-n', '2', outside_mpi], env: several_ranks, is_parallel: false)
