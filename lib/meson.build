@@ -73,7 +73,7 @@ cpu_targets = [['portable', []]]
 if host_machine.cpu_family() == 'x86_64' and get_option('avx')
   lib_args += '-DQS_WITH_AVX'
   # A struct that is copied in narrow pieces stalls the loads of its vectors.
-  wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
+  wide_copies = cpp.get_supported_arguments('-mmove-max=512')
   cpu_targets += [['avx2', wide_copies + ['-mavx2', '-mfma', '-mprfchw', '-mtune=haswell']],
                   ['avx512', wide_copies + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mavx512vnni', '-mfma',
                                             '-mprfchw', '-mtune=skylake-avx512']]]

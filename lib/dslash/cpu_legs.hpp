@@ -74,6 +74,9 @@ QS_INLINE void add_leg(Vector<N, Real>& sum, const DslashParam& p, const Member&
             return in_registers;
         }
         if (step.neighbour.in_order) return neighbour(WholeBlock{step.neighbour.block[0]});
+        // AVX2 needs three instructions to take a word from two blocks, and short rows lie within one.
+        if (this_target == Target::avx2 && mu == 0 && step.neighbour.count == 1)
+            return neighbour(Routed<false, true>{step.neighbour, 0});
         return neighbour(Routed<false>{step.neighbour, 0});
     }();
     using Int = std::conditional_t<P == Precision::fp64, std::int64_t, int>;

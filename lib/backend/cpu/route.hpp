@@ -89,11 +89,11 @@ struct Route {
 };
 
 // Two kinds of place for read_words: a whole block, and a route from the block `origin`. Without `scattered`, the route
-// has at most two blocks.
+// has at most two blocks, or with `single` only one.
 struct WholeBlock {
     int number;
 };
-template <bool scattered>
+template <bool scattered, bool single = false>
 struct Routed {
     const Route& route;
     int origin;
@@ -106,12 +106,13 @@ QS_INLINE void read_words(Words (&words)[K], const char* blocks, std::ptrdiff_t 
     for (int k = 0; k < K; ++k) words[k] = Words(Route::word(first, k));
 }
 
-template <int K, class Words, bool scattered>
+template <int K, class Words, bool scattered, bool single>
 QS_INLINE void read_words(Words (&words)[K], const char* blocks, std::ptrdiff_t stride,
-                          const Routed<scattered>& where) {
+                          const Routed<scattered, single>& where) {
     const Route& route = where.route;
     blocks += where.origin * stride;
-    const char *first = settled(blocks + route.block[0] * stride), *second = settled(blocks + route.block[1] * stride);
+    const char* first = settled(blocks + route.block[0] * stride);
+    const char* second = single ? first : settled(blocks + route.block[1] * stride);
     Route::Pieces spare[K], order = route.order();
     if (scattered && route.count > 2) {
         first = route.gather(spare, K, blocks, stride);

@@ -55,8 +55,7 @@ struct Team {
         if constexpr (lanes<Real> == 1) {
             total = term;
         } else {
-            if (site + lanes < Real >> site_count)
-                term = select(site + lane_numbers<Index>() < site_count, term, Real{});
+            if (site_count - site < lanes<Real>) term = select(site + lane_numbers<Index>() < site_count, term, Real{});
             total = add_lanes(term);
         }
         const Limbs limbs(total);
