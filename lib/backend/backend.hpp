@@ -101,7 +101,7 @@ public:
     // A launch that stays out of the profile.
     template <class Kernel>
     void start(const Kernel& kernel, const Domain& domain, const Shape& shape) {
-        if (domain.sites > 0 && !domain.on_faces) reverse_ = !reverse_;
+        if (domain.sites > 0 && !domain.small) reverse_ = !reverse_;
         const Launch launch{domain,  shape,    reverse_,
                             stream_, threads_, std::exchange(after_scalars_, domain.sites == 0)};
         if (target == Target::portable) run<Target::portable>(kernel, launch);

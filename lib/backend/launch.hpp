@@ -74,8 +74,8 @@ struct Domain {
     int nz = 1, nt = 1;        // the sites are nz * nt planes, which may be tiled
     const int* list = nullptr; // if given, the kernel does nothing on other sites, and a GPU visits only these
     int listed = 0;
-    bool ahead = false;    // it has nothing to do with sums, or with a solver's scalars but the skip flags
-    bool on_faces = false; // it leaves in cache what the last launch did, so the next still starts there
+    bool ahead = false; // it has nothing to do with sums, or with a solver's scalars but the skip flags
+    bool small = false; // it leaves the cache much as it was, so the next launch still starts where the last ended
 };
 
 // How the work is cut up. The autotuner chooses it for stencils, and it never changes a result.

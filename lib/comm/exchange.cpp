@@ -30,11 +30,20 @@ Exchange::Exchange(Backend& backend, const ProcessGrid& grid, std::optional<Tran
 }
 
 void Exchange::reserve(std::size_t bytes, Transport transport) {
+    // Faces that nobody waits for could land on top of those that another neighbour writes next.
+    if (std::exchange(written_ahead_, false) && !is_local()) {
+        backend_.synchronize();
+        grid_.comm.any(false);
+    }
+    bytes_ = bytes;
     if (bytes > capacity_) {
         release();
         bytes = (bytes + 255) / 256 * 256; // which aligns every part
-        send_ = backend_.allocate(bytes, !is_local());
-        if (!is_local()) {
+        if (is_local()) {
+            send_ = ghosts_ = backend_.allocate(3 * bytes);
+            peers_.fill(ghosts_);
+        } else {
+            send_ = backend_.allocate(bytes, true);
             const bool direct = transports_[0] == Transport::direct;
             ghosts_ = backend_.allocate((direct ? 3 : 1) * bytes, true);
             backend_.comm.together([&] { pinned_ = backend_.allocate_pinned(2 * bytes); });
@@ -45,6 +54,17 @@ void Exchange::reserve(std::size_t bytes, Transport transport) {
     now_ = transport;
     if (now_ == Transport::direct) turn_ = 1 - turn_;
     backend_.keep_for_recording(send_);
+}
+
+char* Exchange::send_next(const Face& face) {
+    written_ahead_ = true;
+    return send(face, 1 - turn_);
+}
+
+void Exchange::follow(std::size_t bytes) {
+    if (!std::exchange(written_ahead_, false) || bytes != bytes_)
+        fail(Fault::internal, "a hop's faces were not packed");
+    reserve(bytes, now_);
 }
 
 // Offers the ghost buffer to each neighbour, and hears whether it could take it.

@@ -28,7 +28,7 @@ public:
 
     // Those that are worth timing, the likeliest first.
     const std::vector<Transport>& transports() const { return transports_; }
-    // On one rank the send buffer can be the ghost buffer, and the host has nothing to do.
+    // On one rank faces are packed straight into the ghost buffer, and the host has nothing to do.
     bool is_local() const { return grid_.comm.size() == 1 && transports_[0] == Transport::direct; }
 
     // Starts an exchange by MPI, with both buffers at least this large.
@@ -36,8 +36,12 @@ public:
     char* send() const { return send_.get(); }
     // One that may be direct must move both faces of every partitioned direction, each from its own send buffer.
     void reserve(std::size_t bytes, Transport transport);
-    char* send(const Face& face) const { return is_direct(face) ? peers_[face.zone()].get() + part() : send(); }
-    char* ghosts() const { return is_local() ? send() : ghosts_.get() + part(); }
+    char* send(const Face& face) const { return send(face, turn_); }
+    char* ghosts() const { return ghosts_.get() + part(turn_); }
+    // Once this exchange has ended, the faces of the next may be written here. That one then starts with `follow`
+    // instead of `reserve`, and has the same size and transport.
+    char* send_next(const Face& face);
+    void follow(std::size_t bytes);
     void release();
 
     // Work launched between these calls overlaps the messages, and may not touch the buffers. A GPU's messages leave
@@ -53,7 +57,10 @@ private:
     bool is_staged() const { return (now_ == Transport::direct ? by_mpi_ : now_) == Transport::staged; }
     // Direct exchanges use the second and third parts of the ghost buffer in turn. A neighbour that has sent one
     // exchange's signal has finished with the exchange before it, so that part is free again.
-    std::size_t part() const { return now_ == Transport::direct ? (1 + turn_) * capacity_ : 0; }
+    std::size_t part(int turn) const { return now_ == Transport::direct ? (1 + turn) * capacity_ : 0; }
+    char* send(const Face& face, int turn) const {
+        return is_direct(face) ? peers_[face.zone()].get() + part(turn) : send();
+    }
 
     Backend& backend_;
     const ProcessGrid& grid_;
@@ -61,7 +68,8 @@ private:
     Transport by_mpi_, now_;
     int turn_ = 0;
     bool posted_ = false;
-    std::size_t capacity_ = 0;
+    bool written_ahead_ = false;
+    std::size_t bytes_ = 0, capacity_ = 0;
     Memory send_, ghosts_, pinned_;
     std::array<Memory, 8> peers_;   // for each zone, the ghost buffer that this rank fills, if it can reach it
     std::array<char, 8> reached_{}; // and whether the neighbour can reach ours

@@ -12,7 +12,8 @@ Sums::Sums(Backend& backend, int columns, int count)
 void Sums::when_combined(const std::function<void(SumView)>& use) const {
     if (backend_.comm.size() == 1) return use(view());
     const SumView folded{folded_.data(), count_, 1};
-    backend_.launch(FoldSums{view(), folded}, {.sites = count_ * SumView::bins, .columns = columns_}, {"fold sums"});
+    backend_.launch(FoldSums{view(), folded}, {.sites = count_ * SumView::bins, .columns = columns_, .small = true},
+                    {"fold sums"});
     const std::size_t bytes = folded_.size() * sizeof(std::int64_t);
     const bool gpu = backend_.is_gpu();
     const std::span bins(gpu ? reinterpret_cast<std::int64_t*>(backend_.mailbox(bytes)) : folded.data, folded_.size());

@@ -113,9 +113,10 @@ Field Map::prepare(const Field& in, PerColumn<int> skip) const {
     return prepared_;
 }
 
-// The chain, on a source that already has its first matrix.
-void Map::run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
-              const Epilogue& epilogue, const Field& out2, const SiteMatrix& on_out2) const {
+// The chain, or in the second half its adjoint, on a source that already has its first matrix.
+void Map::run(Half half, const Field& out, const Field& source, const Field& on_diagonal, const Epilogue& epilogue,
+              const Field& out2, const SiteMatrix& on_out2) const {
+    const Chain& chain = half == Half::second ? adjoint_ : chain_;
     const auto launch = [&](DslashParam& p) {
         p.columns = std::min(p.columns, most_columns_);
         dslash(out.lattice(), p, epilogue.skip);
@@ -124,10 +125,14 @@ void Map::run(const Chain& chain, const Field& out, const Field& source, const F
         if (chain.middle) {
             DslashParam p = make_param(between_, 1 - parity, {});
             add_hop(p, chain, 1, *chain.middle, source);
+            p.follows = half == Half::second;
+            p.next_sign = p.sign;
             launch(p);
         }
         DslashParam p = make_param(out, parity, epilogue);
         add_hop(p, chain, chain.factor, chain.last, chain.middle ? between_ : source);
+        p.follows = bool(chain.middle);
+        if (chain.middle && half == Half::first) p.next_sign = -p.sign.fp64;
         if (chain.diagonal) {
             p.x = on_diagonal.view(parity);
             p.on_x = chain.diagonal->term(p.precision, parity);
@@ -148,18 +153,18 @@ void Map::first_half(const Field& in, const Coefficient& keep, SumView norm, Per
                             .skip = skip};
     const Field& source = prepared_ ? prepared_ : in;
     if (!runs_ahead_ || !keep.table)
-        return run(chain_, half_way_, source, in, epilogue, half_way_prepared_, adjoint_.first);
-    run(chain_, between_, source, in, {.skip = skip});
+        return run(Half::first, half_way_, source, in, epilogue, half_way_prepared_, adjoint_.first);
+    run(Half::first, between_, source, in, {.skip = skip});
     apply({}, half_way_, between_, epilogue);
 }
 
 void Map::second_half(const Field& out, const Epilogue& epilogue, bool prepare_out) const {
-    run(adjoint_, out, half_way_prepared_ ? half_way_prepared_ : half_way_, half_way_, epilogue,
+    run(Half::second, out, half_way_prepared_ ? half_way_prepared_ : half_way_, half_way_, epilogue,
         prepare_out ? prepared_ : Field(), chain_.first);
 }
 
 void Map::operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const {
-    run(chain_, out, prepare(in, epilogue.skip), on_diagonal, epilogue);
+    run(Half::none, out, prepare(in, epilogue.skip), on_diagonal, epilogue);
 }
 
 void Map::operator()(const Field& out, const Field& in, const Epilogue& epilogue) const {

@@ -58,14 +58,16 @@ public:
     void operator()(const Field& out, const Field& in, const Field& on_diagonal, const Epilogue& epilogue) const;
 
     // F^dagger F in steps, for CG. The first half sets q = F in + keep q, and the second applies F^dagger to q. Its
-    // input must have been prepared, which a second half can do for its own output.
+    // input must have been prepared, which a second half can do for its own output. No halos may be exchanged between
+    // the halves, since the first leaves the faces for the second.
     Field prepare(const Field& in, PerColumn<int> skip) const;
     void first_half(const Field& in, const Coefficient& keep, SumView norm, PerColumn<int> skip) const;
     void second_half(const Field& out, const Epilogue& epilogue, bool prepare_out) const;
 
 private:
-    void run(const Chain& chain, const Field& out, const Field& source, const Field& on_diagonal,
-             const Epilogue& epilogue, const Field& out2 = {}, const SiteMatrix& on_out2 = {}) const;
+    enum class Half { none, first, second };
+    void run(Half half, const Field& out, const Field& source, const Field& on_diagonal, const Epilogue& epilogue,
+             const Field& out2 = {}, const SiteMatrix& on_out2 = {}) const;
 
     Chain chain_, adjoint_;
     bool normal_;

@@ -149,14 +149,20 @@ void launch(Lattice& lattice, DslashParam& p, const Domain& domain, double sites
     with_kernel(p, [&](const auto& kernel) { lattice.backend.launch(kernel, domain, work, choice.shape); });
 }
 
-// Packs the faces and starts to send them. A face holds the whole batch, so it is one message.
-void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transport transport) {
+// A CPU gains nothing by scattering the lanes of its vectors, and staggered faces are too deep.
+bool packs_ahead(const Lattice& lattice, const DslashParam& p) {
+    return lattice.backend.is_gpu() && p.components == 12;
+}
+
+// Packs the faces and starts to send them. A face holds the whole batch, so it is one message. Without a transport, the
+// last hop has packed them, for its own.
+void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, std::optional<Transport> transport) {
     const Geometry& g = p.geometry;
     const Surface& surface = lattice.surface(1 - p.parity, p.depth);
     const int record = record_bytes(p.precision, p.components == 12 ? 6 : 3);
     const std::size_t site_bytes = std::size_t(record) * p.slices * p.columns, bytes = surface.ghost_sites * site_bytes;
     const int block = block_sites(lattice.backend.target, word_bytes(p.precision));
-    lattice.exchange.reserve(bytes, transport);
+    transport ? lattice.exchange.reserve(bytes, *transport) : lattice.exchange.follow(bytes);
     p.ghosts = {lattice.exchange.ghosts(), block * record * p.slices, int(block * site_bytes)};
 
     PackFaces pack{p.precision, p.components, p.sign, p.in, p.ghosts, surface.sent.data(), {}, {}};
@@ -164,21 +170,24 @@ void begin_halos(Lattice& lattice, DslashParam& p, PerColumn<int> skip, Transpor
     for (int mu = 0; mu < 4; ++mu)
         for (int side = 0; side < 2 && g.partitioned[mu]; ++side) {
             pack.ghost_offset[mu][side] = p.ghost_offset[mu][side] = surface.offset[mu][side];
-            faces.push_back({mu, side == 0 ? +1 : -1, surface.offset[mu][side] * site_bytes,
-                             padded(p.depth * g.face(mu)) * site_bytes});
-            pack.buffers[faces.back().zone()] = lattice.exchange.send(faces.back());
+            const Face face{mu, side == 0 ? +1 : -1, surface.offset[mu][side] * site_bytes,
+                            padded(p.depth * g.face(mu)) * site_bytes};
+            pack.buffers[face.zone()] = lattice.exchange.send(face);
+            if (p.next_sign.fp64 != 0 && packs_ahead(lattice, p))
+                p.next_faces[face.zone()] = lattice.exchange.send_next(face);
+            faces.push_back(face);
         }
     const Domain domain{.sites = surface.ghost_sites,
                         .slices = p.slices,
                         .columns = p.columns,
                         .skip = skip,
                         .ahead = true,
-                        .on_faces = true};
-    lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
+                        .small = true};
+    if (transport) lattice.backend.launch(pack, domain, {"pack faces", double(bytes) * (p.components == 12 ? 3 : 2)});
     lattice.exchange.begin(std::move(faces));
 }
 
-void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Transport transport) {
+void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, std::optional<Transport> transport) {
     Domain domain = whole_domain(p, skip);
     const Array<int>& boundary = lattice.surface(p.parity, p.depth).boundary;
     begin_halos(lattice, p, skip, transport);
@@ -192,7 +201,7 @@ void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Tra
     p.region = Region::boundary;
     domain.list = boundary.data();
     domain.listed = int(boundary.size());
-    domain.on_faces = true;
+    domain.small = true;
     launch(lattice, p, domain, domain.listed);
 }
 
@@ -200,6 +209,7 @@ void launch_with_halos(Lattice& lattice, DslashParam p, PerColumn<int> skip, Tra
 
 void dslash(Lattice& lattice, DslashParam p, PerColumn<int> skip) {
     if (!p.in || !lattice.has_halos()) return launch(lattice, p, whole_domain(p, skip), p.geometry.sites);
+    if (p.follows && packs_ahead(lattice, p)) return launch_with_halos(lattice, p, skip, {});
 
     const std::vector<Transport>& transports = lattice.exchange.transports();
     const auto prepare = [&] {

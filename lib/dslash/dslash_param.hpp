@@ -72,6 +72,10 @@ struct DslashParam {
     View in, ghosts;
     int depth; // of the ghost zones
     int ghost_offset[4][2];
+    // Where nothing else touches a field between two hops, the first may pack its faces while they are in registers.
+    Number next_sign;    // of the hop whose input is this one's last output; 0 if there is none
+    bool follows;        // such a hop has just made this one's input
+    char* next_faces[8]; // the base of each ghost zone that this kernel fills for the next
 
     SiteTerm on_hop, on_x, on_out2;
     View x, w, z, out, out2;

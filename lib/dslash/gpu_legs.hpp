@@ -70,5 +70,19 @@ QS_INLINE bool on_boundary(const DslashParam& p, const Team<Real, M>&, const Sit
     return found;
 }
 
+// Writes what PackFaces would for the next hop, whose input is y, in the directions up to mu.
+template <Precision P, int mu = 3, class Sum, class Real, int M>
+QS_INLINE void pack_next_faces(Sum& y, const DslashParam& p, const Team<Real, M>& team, const Site<int>& site) {
+    if constexpr (mu >= 0) {
+        pack_next_faces<P, mu - 1>(y, p, team, site);
+        const bool lower = site.x[mu] == 0;
+        if (p.next_faces[2 * mu] == nullptr || !(lower || site.x[mu] == p.geometry.extent[mu] - 1)) return;
+        const View zone{p.next_faces[lower ? 2 * mu : 2 * mu + 1], p.ghosts.column_stride, p.ghosts.block_stride};
+        const int ghost = p.ghost_offset[mu][lower ? 0 : 1] + face_index(p.geometry, site.x, mu);
+        team.each(
+            [&](const Member& m) { store<P>(zone, m, ghost, project<mu>(leg_sign<Real>(p.next_sign, lower), y[m])); });
+    }
+}
+
 } // namespace QS_TARGET
 } // namespace qslash

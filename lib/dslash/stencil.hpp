@@ -84,6 +84,9 @@ QS_INLINE void stencil(const DslashParam& p, const Team<RealOf<P>, M>& team) {
     Vectors<N, RealOf<P>, M> y;
     hop<P, near, far, ghosts, temporal, N>(y, p, team, site);
     finish<P, clover, slices, N>(y, p, team);
+#ifdef __CUDACC__
+    if constexpr (ghosts && N == 12 && near != LinkForm::none) pack_next_faces<P>(y, p, team, site);
+#endif
 }
 
 // A GPU has more variants of the kernels where solvers spend their time.
