@@ -8,7 +8,7 @@
 #include "solver/shifts.hpp"
 
 #include <cmath>
-#include <numeric>
+#include <ranges>
 
 namespace qslash {
 namespace {
@@ -45,6 +45,13 @@ private:
     double previous_alpha_ = 1;
 };
 
+// <step, matrix step> for the sum of the last round's steps. Each is alpha |r|^2, and beta is the ratio of those norms.
+double energy_of_round(const Column& c) {
+    double energy = 0, r2 = c.previous_r2;
+    for (int k = c.used - 1; k >= 0; r2 /= c.betas[k--]) energy += c.alphas[k] * r2;
+    return energy;
+}
+
 class Cg final : public Krylov {
 public:
     Cg(System& system, Precision precision, ShiftFollowers* followers)
@@ -53,12 +60,21 @@ public:
           residuals_(followers != nullptr ? round_ + 1 : round_), ring_(make_field(1 + residuals_)),
           lanczos_(columns.size()) {
         if (std::ranges::any_of(columns, &Column::shift)) running_p_ = make_field();
+        // Domain walls have a few modes far below the rest. A GPU has its polynomial by the time that they matter.
+        if (layout_.slices > 4 && precision == Precision::half && followers == nullptr && !lattice_.backend.is_gpu())
+            keep_trail(1);
     }
 
     void round(const Field& x) override {
         run_round([&](int n) { iterate(map_.narrowed(n), x, round_, true); });
-        for (std::size_t k = 0; k < columns.size(); ++k)
-            if (columns[k].resting == 0) lanczos_[k].extend(columns[k]);
+        for (int k = 0; k < layout_.columns; ++k) {
+            if (columns[k].resting != 0) continue;
+            lanczos_[k].extend(columns[k]);
+            if (!trail_) continue;
+            if (columns[k].iterations > 40) has_been_slow_[k] = true;
+            trail_->count(k, energy_of_round(columns[k]));
+            if (trail_->is_due(k)) trail_->end_stretch(k);
+        }
         if (followers_ == nullptr) return;
         followers_->advance(columns[0], r(0));
         if (columns[0].paused == 0) copy(r(0), r(round_));
@@ -84,6 +100,7 @@ private:
             const bool last = k == count - 1;
             map.first_half(r(k), beta, sums_.view(), paused());
             step(Phase::cg_alpha, k, last);
+            if (last && keep_p && trail_) trail_->extend({each(c.in_x[0]), p(), 1 + count}, resting());
             if (last) // before the ring's first residual is overwritten
                 combine(x, {{each(c.in_x[0]), p(), 1 + count, each(c.in_p[0])}},
                         {.keep = 1, .skip = resting(), .second = keep_p ? p() : Field()});
@@ -110,7 +127,9 @@ private:
         if (rounded)
             combine(iterated(), {{pick(round_, [&](int k) { return continues(k) ? columns[k].used % round_ : -1; }),
                                   r(0), round_}});
-        combine(r(0), {{1, residual}}, {.sums = sums_.view(), .partner = rounded ? iterated() : Field()});
+        if (trail_) remove_low_modes(x, residual, [&](int k) { return continues(k) && has_been_slow_[k]; });
+        combine(r(0), {{1, trail_ ? r(0) : residual}},
+                {.sums = sums_.view(), .partner = rounded ? iterated() : Field()});
         std::vector<Taken> taken = read_sums();
         for (int k = 0; rounded && k < layout_.columns; ++k) {
             if (!continues(k)) continue;
@@ -127,13 +146,25 @@ private:
         return taken;
     }
 
+    // The residual that remains is put in r(0).
+    void remove_low_modes(const Field& x, const Field& residual, const std::function<bool(int)>& wanted) {
+        combine(r(0), {{1, residual}});
+        const Table shifts(lattice_, columns | std::views::transform(&Column::shift) | std::ranges::to<std::vector>());
+        retrace(map_, shifts.times(-1), x, r(0), r(1), wanted);
+        restore_q(Array<int>(lattice_.backend, all_but(wanted)).rows());
+    }
+
+    // After the map has been used for something else.
+    void restore_q(PerColumn<int> skip) const {
+        map_.prepare(p(), skip);
+        map_.first_half(p(), 0, {}, skip);
+    }
+
     // Rounded links leave a gap between the true and the iterated residual that is small in energy, but large in norm
     // and all in the high modes. Put into the recurrence as it is, it would wipe out the direction's memory of the low
     // modes. A few iterations of a CG of its own remove most of it first.
     void close_gaps(const Field& x, std::vector<Taken>& taken) {
-        std::vector<int> flags;
-        flags.reserve(taken.size());
-        for (const Taken& t : taken) flags.push_back(t.iterations == 0 ? 1 : 0);
+        const std::vector<int> flags = all_but([&](int k) { return taken[k].iterations > 0; });
         const Array<int> untouched(lattice_.backend, flags);
         const PerColumn<int> skip = untouched.rows();
         combine(r(0), {{-1, iterated()}}, {.keep = 1, .skip = skip, .sums = sums_.view()});
@@ -157,8 +188,7 @@ private:
             if (flags[k] == 0) taken[k].r2 = closed[k].r2, taken[k].overlap = closed[k].overlap;
 
         // That CG has used the places of q and of the running p.
-        map_.prepare(p(), skip);
-        map_.first_half(p(), 0, {}, skip);
+        restore_q(skip);
         if (running_p_) combine(running_p_, {{1, p()}}, {.skip = skip});
     }
 
@@ -179,6 +209,8 @@ private:
     int residuals_; // followers need a round's first residual after its end
     Field ring_, running_p_;
     std::vector<Tridiagonal> lanczos_;
+    // Retracing costs up to two iterations, too much for a fast solve. Done only now and then, it harms.
+    std::vector<bool> has_been_slow_ = std::vector<bool>(columns.size());
 };
 
 } // namespace

@@ -77,6 +77,31 @@ Table Krylov::pick(int ring_size, const std::function<int(int)>& place) const {
     return {lattice_, weights, ring_size};
 }
 
+std::vector<int> Krylov::all_but(const std::function<bool(int)>& wanted) const {
+    std::vector<int> flags(columns.size());
+    for (int k = 0; k < layout_.columns; ++k) flags[k] = wanted(k) ? 0 : 1;
+    return flags;
+}
+
+// On larger lattices the low modes are too many for CG to remove one by one.
+void Krylov::keep_trail(int rounds_in_stretch) {
+    if (volume(lattice_.grid.global) < 200000) trail_.emplace(lattice_, layout_, rounds_in_stretch);
+}
+
+void Krylov::retrace(const Map& map, const Coefficient& minus_shift, const Field& x, const Field& r,
+                     const Field& scratch, const std::function<bool(int)>& wanted) {
+    if (!trail_) return;
+    const std::vector<int> flags = all_but(wanted);
+    if (!std::ranges::contains(flags, 0)) return;
+    for (int k = 0; k < layout_.columns; ++k)
+        if (flags[k] == 0 && trail_->is_due(k)) trail_->end_stretch(k);
+    const Array<int> others(lattice_.backend, flags);
+    const PerColumn<int> skip = others.rows();
+    trail_->correction(scratch, r, flags);
+    combine(x, {{1, scratch}}, {.keep = 1, .skip = skip});
+    map(r, scratch, {.of_y = -1, .of_z = 1, .z = r, .of_w = minus_shift, .w = scratch, .skip = skip});
+}
+
 bool Krylov::has_large_fields() const {
     return layout_.components == 12 && std::int64_t(lattice_.geometry.sites) * layout_.slices > 600000;
 }

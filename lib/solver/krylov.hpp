@@ -6,6 +6,7 @@
 #include "field/replay.hpp"
 #include "solver/steps.hpp"
 #include "solver/system.hpp"
+#include "solver/trail.hpp"
 
 namespace qslash {
 
@@ -58,10 +59,17 @@ protected:
     void step(Phase phase, int slot, bool ends_round = false) const;
     // Weights that pick one group of a ring for each column; none if the place is negative.
     Table pick(int ring_size, const std::function<int(int column)>& place) const;
+    // Skip flags for the columns that are not wanted.
+    std::vector<int> all_but(const std::function<bool(int column)>& wanted) const;
     // Then rings are short, which takes a few more passes over the fields and saves a tenth of the memory.
     bool has_large_fields() const;
     Field make_field(int groups = 1) const;
     Field group(const Field& field, int k) const { return field.columns(k * int(columns.size()), int(columns.size())); }
+
+    void keep_trail(int rounds_in_stretch);
+    // Removes from the error what lies along the trail, if there is one, and updates the residual r of map + shift.
+    void retrace(const Map& map, const Coefficient& minus_shift, const Field& x, const Field& r, const Field& scratch,
+                 const std::function<bool(int column)>& wanted);
 
     // A member of Column, in back-end memory.
     template <class T>
@@ -77,6 +85,7 @@ protected:
     Layout layout_;
     Array<Column> state_;
     Sums sums_;
+    std::optional<Trail> trail_;
 
 private:
     int period_;

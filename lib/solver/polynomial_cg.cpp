@@ -1,7 +1,6 @@
 // Flexible CG on F^dagger F + shift, preconditioned by a Chebyshev polynomial. That takes somewhat more hops than CG
 // alone. But nearly all of them need no sums and little accuracy, so a GPU does them in rough precision.
 #include "solver/krylov.hpp"
-#include "solver/trail.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -43,8 +42,7 @@ public:
             columns[k].alpha_shift.re = columns[k].shift;
         }
         w_.zero();
-        // On larger lattices the low modes are too many for CG to remove one by one.
-        if (volume(lattice_.grid.global) < 200000) trail_.emplace(lattice_, layout_);
+        keep_trail(4);
     }
 
     void round(const Field& x) override {
@@ -121,20 +119,8 @@ private:
         return taken;
     }
 
-    // Removes from the error what lies along the trail.
     void retrace(const Field& x, const std::function<bool(int column)>& wanted) {
-        std::vector<int> flags(columns.size(), 1);
-        for (int k = 0; trail_ && k < layout_.columns; ++k) {
-            flags[k] = wanted(k) ? 0 : 1;
-            if (flags[k] == 0 && trail_->is_due(k)) trail_->end_stretch(k);
-        }
-        if (!std::ranges::contains(flags, 0)) return;
-        const Array<int> others(lattice_.backend, flags);
-        const PerColumn<int> skip = others.rows();
-        trail_->correction(z_, r_, flags);
-        combine(x, {{1, z_}}, {.keep = 1, .skip = skip});
-        map_(r_, z_,
-             {.of_y = -1, .of_z = 1, .z = r_, .of_w = {each(columns[0].alpha_shift), -1}, .w = z_, .skip = skip});
+        Krylov::retrace(map_, {each(columns[0].alpha_shift), -1}, x, r_, z_, wanted);
     }
 
     void turn(Column& c, const Taken&, bool smooth) override {
@@ -146,7 +132,6 @@ private:
     Map map_, rough_;
     int ring_;                    // so many terms are added to z at a time
     Field terms_, r_, z_, p_, w_; // z is the preconditioned r, and w is the matrix times p
-    std::optional<Trail> trail_;
     Table weights_;
     std::vector<Column> since_start_ = columns; // their iterations and residuals, across replacements
     // Staggered links are rounded so coarsely that a replaced residual jumps, and each direction must then be made

@@ -4,13 +4,13 @@ namespace qslash {
 namespace {
 
 // Short stretches tell more modes apart, but each costs a product. A full trail joins them in pairs.
-constexpr int most_stretches = 24, steps_in_stretch = 4;
+constexpr int most_stretches = 24;
 
 } // namespace
 
-Trail::Trail(Lattice& lattice, const Layout& layout)
+Trail::Trail(Lattice& lattice, const Layout& layout, int steps_in_stretch)
     : latest_(lattice, layout), stretches_(lattice, layout.with_columns(most_stretches * layout.columns)),
-      records_(layout.columns) {
+      records_(layout.columns), steps_in_stretch_(steps_in_stretch) {
     latest_.zero();
 }
 
@@ -19,7 +19,7 @@ void Trail::count(int column, double energy) {
     ++records_[column].steps;
 }
 
-bool Trail::is_due(int column) const { return records_[column].steps >= steps_in_stretch << records_[column].merges; }
+bool Trail::is_due(int column) const { return records_[column].steps >= steps_in_stretch_ << records_[column].merges; }
 
 void Trail::end_stretch(int k) {
     const int n = latest_.columns();

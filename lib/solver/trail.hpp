@@ -9,7 +9,7 @@ namespace qslash {
 
 class Trail {
 public:
-    Trail(Lattice& lattice, const Layout& layout);
+    Trail(Lattice& lattice, const Layout& layout, int steps_in_stretch);
 
     // Adds each column's step, which must then be counted, with its <step, matrix step>.
     void extend(const Term& step, PerColumn<int> skip) const { combine(latest_, {step}, {.keep = 1, .skip = skip}); }
@@ -28,6 +28,7 @@ private:
     };
     Field latest_, stretches_;
     std::vector<Record> records_;
+    int steps_in_stretch_;
     int groups_ = 0; // of stretches_ that are in use
 };
 

@@ -118,6 +118,27 @@ TEST_P(Trail, KeepsLowModesFromComingBack) {
     EXPECT_LT(mixed, 2.2 * problem.solve(options, problem.source()).iterations());
 }
 
+// Without it, the second source takes 1.4 times the iterations of double precision. The first is done early.
+TEST(TrailOnACpu, ServesPlainCgForDomainWallsInAnyBatch) {
+    const Extents extents{4, 4, 8, 8};
+    const Lattice lattice(best_cpu, extents);
+    REQUIRE_OK(qslash_gauge_heatbath(lattice.gauge(), 5.7, 3, 0, 10));
+    qslash_action action = action_of(QSLASH_DOMAIN_WALL, 0.002);
+    action.ls = 16;
+    const Problem problem(best_cpu, action, {extents, lattice.links()});
+    const Array point = column(problem.shape(), point_sources(problem.shape(), {0, 0, 0, 0}), 1);
+    Array b = 1e-9 * problem.source();
+    append(b, point);
+    qslash_solver_options options = solver_options();
+    options.tolerance = 0;
+    options.absolute_tolerance = 1e-10;
+    const Solution together = problem.solve(options, b);
+    options.max_batch = 1;
+    EXPECT_EQ(norm(problem.solve(options, b).x - together.x), 0);
+    options.precision = QSLASH_DOUBLE;
+    EXPECT_LT(together.results[1].iterations, 1.25 * problem.solve(options, point).iterations());
+}
+
 class Polynomials : public ActionTest {};
 FOR_ACTIONS(Polynomials, fast_backends(), (Names{"wilson", "asqtad"}));
 
