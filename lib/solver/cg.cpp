@@ -73,7 +73,6 @@ public:
             if (!trail_) continue;
             if (columns[k].iterations > 40) has_been_slow_[k] = true;
             trail_->count(k, energy_of_round(columns[k]));
-            if (trail_->is_due(k)) trail_->end_stretch(k);
         }
         if (followers_ == nullptr) return;
         followers_->advance(columns[0], r(0));
@@ -127,7 +126,8 @@ private:
         if (rounded)
             combine(iterated(), {{pick(round_, [&](int k) { return continues(k) ? columns[k].used % round_ : -1; }),
                                   r(0), round_}});
-        if (trail_) remove_low_modes(x, residual, [&](int k) { return continues(k) && has_been_slow_[k]; });
+        const auto retraces = [&](int k) { return continues(k) && has_been_slow_[k]; };
+        if (trail_) remove_low_modes(x, residual, retraces);
         combine(r(0), {{1, trail_ ? r(0) : residual}},
                 {.sums = sums_.view(), .partner = rounded ? iterated() : Field()});
         std::vector<Taken> taken = read_sums();
@@ -142,6 +142,7 @@ private:
             taken[k].overlap = {};
         }
         if (std::ranges::any_of(taken, &Taken::iterations)) close_gaps(x, taken);
+        restore_q([&](int k) { return retraces(k) || taken[k].iterations > 0; });
         map_.prepare(r(0), {});
         return taken;
     }
@@ -151,13 +152,15 @@ private:
         combine(r(0), {{1, residual}});
         const Table shifts(lattice_, columns | std::views::transform(&Column::shift) | std::ranges::to<std::vector>());
         retrace(map_, shifts.times(-1), x, r(0), r(1), wanted);
-        restore_q(Array<int>(lattice_.backend, all_but(wanted)).rows());
     }
 
     // After the map has been used for something else.
-    void restore_q(PerColumn<int> skip) const {
-        map_.prepare(p(), skip);
-        map_.first_half(p(), 0, {}, skip);
+    void restore_q(const std::function<bool(int)>& wanted) const {
+        const std::vector<int> flags = all_but(wanted);
+        if (!std::ranges::contains(flags, 0)) return;
+        const Array<int> skip(lattice_.backend, flags);
+        map_.prepare(p(), skip.rows());
+        map_.first_half(p(), 0, {}, skip.rows());
     }
 
     // Rounded links leave a gap between the true and the iterated residual that is small in energy, but large in norm
@@ -187,8 +190,7 @@ private:
         for (std::size_t k = 0; k < taken.size(); ++k)
             if (flags[k] == 0) taken[k].r2 = closed[k].r2, taken[k].overlap = closed[k].overlap;
 
-        // That CG has used the places of q and of the running p.
-        restore_q(skip);
+        // That CG has used the place of the running p.
         if (running_p_) combine(running_p_, {{1, p()}}, {.skip = skip});
     }
 

@@ -93,8 +93,6 @@ void Krylov::retrace(const Map& map, const Coefficient& minus_shift, const Field
     if (!trail_) return;
     const std::vector<int> flags = all_but(wanted);
     if (!std::ranges::contains(flags, 0)) return;
-    for (int k = 0; k < layout_.columns; ++k)
-        if (flags[k] == 0 && trail_->is_due(k)) trail_->end_stretch(k);
     const Array<int> others(lattice_.backend, flags);
     const PerColumn<int> skip = others.rows();
     trail_->correction(scratch, r, flags);

@@ -69,7 +69,7 @@ public:
             all.r2 = columns[k].r2;
             if (trail_) trail_->count(k, columns[k].alpha.re * columns[k].rho.re);
         }
-        retrace(x, [&](int k) { return columns[k].paused == 0 && trail_->is_due(k); });
+        retrace(x, [&](int k) { return columns[k].paused == 0 && trail_->is_between_stretches(k); });
     }
 
     // A solve this slow has very low modes, and rough rounding brings back those that CG has removed.

@@ -15,11 +15,10 @@ Trail::Trail(Lattice& lattice, const Layout& layout, int steps_in_stretch)
 }
 
 void Trail::count(int column, double energy) {
-    records_[column].energy += energy;
-    ++records_[column].steps;
+    Record& record = records_[column];
+    record.energy += energy;
+    if (++record.steps >= steps_in_stretch_ << record.merges) end_stretch(column);
 }
-
-bool Trail::is_due(int column) const { return records_[column].steps >= steps_in_stretch_ << records_[column].merges; }
 
 void Trail::end_stretch(int k) {
     const int n = latest_.columns();

@@ -14,9 +14,7 @@ public:
     // Adds each column's step, which must then be counted, with its <step, matrix step>.
     void extend(const Term& step, PerColumn<int> skip) const { combine(latest_, {step}, {.keep = 1, .skip = skip}); }
     void count(int column, double energy);
-    // Whether the column has come to the end of a stretch.
-    bool is_due(int column) const;
-    void end_stretch(int column);
+    bool is_between_stretches(int column) const { return records_[column].steps == 0; }
     // Sets `out` to the sum of stretches that leaves the least error, in the columns whose flag in `skip` is 0.
     void correction(const Field& out, const Field& residual, const std::vector<int>& skip) const;
 
@@ -26,6 +24,8 @@ private:
         double energy = 0;            // of the latest
         int steps = 0, merges = 0;
     };
+    void end_stretch(int column);
+
     Field latest_, stretches_;
     std::vector<Record> records_;
     int steps_in_stretch_;
