@@ -90,16 +90,4 @@ Table::Table(Lattice& lattice, const std::vector<double>& values, int width)
     values_.write(numbers);
 }
 
-// Classical Gram-Schmidt is accurate if it is done twice.
-std::vector<Complex64> orthogonalise(const Field& v, const Field& basis) {
-    std::vector<Complex64> total(basis.columns());
-    for (int pass = 0; pass < 2 && basis.columns() > 0; ++pass) {
-        const std::vector<Complex64> along = dots(basis, v);
-        combine(v, {{Table(v.lattice(), along, basis.columns()).times(-1), basis.columns(0, 1), basis.columns()}},
-                {.keep = 1});
-        for (std::size_t i = 0; i < total.size(); ++i) total[i] = total[i] + along[i];
-    }
-    return total;
-}
-
 } // namespace qslash

@@ -26,6 +26,10 @@ struct CombineOptions {
 // out = keep out + the sum of up to three terms, which share a precision.
 void combine(const Field& out, std::initializer_list<Term> terms, const CombineOptions& options = {});
 inline void copy(const Field& out, const Field& in) { combine(out, {{1, in}}); }
+// out = keep out + the sum over k < count of coefficient[k] times the k-th group of columns from `in` on.
+inline void add(const Field& out, double keep, const Coefficient& coefficient, const Field& in, int count = 1) {
+    combine(out, {{coefficient, in.columns(0, out.columns()), count}}, {.keep = keep});
+}
 
 // <a, b> for each column of a. If b has fewer columns, they repeat.
 std::vector<Complex64> dots(const Field& a, const Field& b);
@@ -54,8 +58,5 @@ private:
 inline void scale(const Field& field, const std::vector<double>& factors) {
     combine(field, {}, {.keep = Table(field.lattice(), factors)});
 }
-
-// Removes from the single column v its components along orthonormal columns, and returns them.
-std::vector<Complex64> orthogonalise(const Field& v, const Field& basis);
 
 } // namespace qslash

@@ -2,8 +2,6 @@
 
 #include "comm/sums.hpp"
 
-#include <cmath>
-
 namespace qslash {
 namespace {
 
@@ -70,10 +68,6 @@ void add(const CoarseField& out, double keep, const Coefficient& coefficient, co
                                  {"coarse linear combination", (count + (keep != 0 ? 2 : 1)) * out.bytes()});
 }
 
-void add(const Field& out, double keep, const Coefficient& coefficient, const Field& in, int count) {
-    combine(out, {{coefficient, in.columns(0, out.columns()), count}}, {.keep = keep});
-}
-
 std::vector<Complex64> dots(const CoarseField& a, const CoarseField& b) {
     Backend& backend = a.lattice().backend;
     const Sums sums(backend, a.columns(), 2);
@@ -83,31 +77,6 @@ std::vector<Complex64> dots(const CoarseField& a, const CoarseField& b) {
     for (const auto& totals : sums.read()) result.push_back({totals[0], totals[1]});
     return result;
 }
-
-// A second pass is needed only if the first took most of v away.
-template <class Vector>
-std::vector<Complex64> orthonormalise(const Vector& v, const Vector& basis, bool real) {
-    const int n = basis.columns();
-    std::vector<Complex64> total(n + 1);
-    double left = n == 0 ? dots(v, v)[0].re : 0;
-    for (int pass = 0; pass < 2 && n > 0; ++pass) {
-        std::vector<Complex64> along = dots(basis, v);
-        double taken = 0;
-        for (int k = 0; k < n; ++k) {
-            if (real) along[k].im = 0;
-            total[k] = total[k] + along[k];
-            taken += norm2(along[k]);
-        }
-        add(v, 1, Table(v.lattice(), along, n).times(-1), basis, n);
-        left = dots(v, v)[0].re;
-        if (left > 0.1 * taken) break;
-    }
-    total[n].re = std::sqrt(left);
-    add(v, 0, left > 0 ? 1 / total[n].re : 0, v);
-    return total;
-}
-template std::vector<Complex64> orthonormalise(const Field&, const Field&, bool);
-template std::vector<Complex64> orthonormalise(const CoarseField&, const CoarseField&, bool);
 
 void add_diagonal(const CoarseField& columns, Complex64 z, int first) {
     columns.lattice().backend.launch(

@@ -41,18 +41,9 @@ private:
     int sites_ = 0, components_ = 0, columns_ = 0;
 };
 
-// The linear algebra that is the same on every level.
-//
-// out = keep out + the sum over k < count of coefficient[k] times the k-th group of columns from `in` on.
+// As for fine fields, so that the same code serves every level.
 void add(const CoarseField& out, double keep, const Coefficient& coefficient, const CoarseField& in, int count = 1);
-void add(const Field& out, double keep, const Coefficient& coefficient, const Field& in, int count = 1);
-// <a, b> for each column of a. If b has fewer columns, they repeat.
 std::vector<Complex64> dots(const CoarseField& a, const CoarseField& b);
-
-// Makes the single column v orthogonal to the orthonormal columns of the basis, and gives it the norm 1. Returns its
-// components along them, and last the norm of the rest. With `real`, the inner product is Re <a, b>.
-template <class Vector>
-std::vector<Complex64> orthonormalise(const Vector& v, const Vector& basis, bool real);
 
 // What becomes of y, an operator's product: out = of_y y + of_z z + of_w w.
 template <class Vector>

@@ -1,5 +1,6 @@
 #include "multigrid/near_null.hpp"
 
+#include "field/gram_schmidt.hpp"
 #include "multigrid/coarse_operator.hpp"
 #include "multigrid/fine_operator.hpp"
 #include "multigrid/polynomial.hpp"
@@ -24,7 +25,7 @@ double top_of_spectrum(const Operator& s, const Vector& start) {
 
 template <class Vector>
 void orthonormalise_all(const Vector& vectors) {
-    for (int k = 0; k < vectors.columns(); ++k) orthonormalise(vectors.columns(k, 1), vectors.columns(0, k), false);
+    for (int k = 0; k < vectors.columns(); ++k) orthonormalise(vectors.columns(k, 1), vectors.columns(0, k));
 }
 
 // Multiplies v by the Chebyshev polynomial of this degree that is small from `cut` to `top`. `product` is S^dagger S v.

@@ -3,6 +3,7 @@
 // real.
 #pragma once
 
+#include "field/gram_schmidt.hpp"
 #include "multigrid/coarse_field.hpp"
 
 #include <optional>
@@ -27,10 +28,10 @@ public:
     template <class Vector, class Apply>
     Arnoldi(const Apply& a, const Vector& start, const Vector& basis, double tolerance) {
         add(basis.columns(0, 1), 0, 1, start);
-        orthonormalise(basis.columns(0, 1), basis.columns(0, 0), true);
+        orthonormalise(basis.columns(0, 1), basis.columns(0, 0), {.real = true});
         for (int k = 1; k < basis.columns() && reduction() > tolerance; ++k) {
             a(basis.columns(k, 1), basis.columns(k - 1, 1));
-            append(orthonormalise(basis.columns(k, 1), basis.columns(0, k), true));
+            append(orthonormalise(basis.columns(k, 1), basis.columns(0, k), {.real = true}));
         }
     }
 

@@ -1,6 +1,6 @@
 #include "solver/eigensolver.hpp"
 
-#include "field/blas.hpp"
+#include "field/gram_schmidt.hpp"
 #include "solver/guess.hpp"
 
 #include <Eigen/Eigenvalues>
@@ -68,8 +68,7 @@ private:
     void randomise(int k) {
         v(k).fill_formula(0xE16E + seeds_++);
         impose_boundaries(system_.dirac().action(), v(k));
-        orthogonalise(v(k), basis_.columns(0, k));
-        scale(v(k), {1 / norms(v(k))[0]});
+        orthonormalise(v(k), basis_.columns(0, k), {.twice = true});
     }
 
     // A short run of plain Lanczos is a Gauss quadrature of the density of eigenvalues. It gives the top of the
@@ -126,14 +125,11 @@ private:
         }
         for (int k = kept; k < size_; ++k) {
             filter(v(k + 1), v(k));
-            projected_(k, k) = orthogonalise(v(k + 1), basis_.columns(0, k + 1))[k].re;
-            const double norm = norms(v(k + 1))[0];
-            const bool exhausted = norm < 1e-13;
-            projected_(k + 1, k) = exhausted ? 0 : norm;
-            if (exhausted)
-                randomise(k + 1);
-            else
-                scale(v(k + 1), {1 / norm});
+            const std::vector<Complex64> along = orthonormalise(v(k + 1), basis_.columns(0, k + 1), {.twice = true});
+            const bool exhausted = along[k + 1].re < 1e-13;
+            projected_(k, k) = along[k].re;
+            projected_(k + 1, k) = exhausted ? 0 : along[k + 1].re;
+            if (exhausted) randomise(k + 1);
         }
     }
 
