@@ -244,12 +244,12 @@ std::string to_string(const DslashParam& p) {
     const Geometry& g = p.geometry;
     return fmt::format(
         "DslashParam {}: extents {}, partitioned {}, parity {}, region {}, {} slices, {} columns, sign {}\n"
-        "    near legs: {}\n    far legs: {}\n    ghost depth {}, offsets{}\n"
+        "    near legs: {}\n    far legs: {}\n    ghost depth {}, offsets{}; follows {}, next sign {}\n"
         "    on hop:{}; on x:{}; on out2:{}\n    operands:{}{}{}{}{}{}; {} sums",
         kernel_name(p), to_string(std::to_array(g.extent)), partitioned_directions(g), p.parity,
         region_name[int(p.region)], p.slices, p.columns, p.sign.fp64, legs(p.near), legs(p.far), p.depth, offsets,
-        term(p.on_hop), term(p.on_x), term(p.on_out2), used(p.in, " in"), used(p.x, " x"), used(p.w, " w"),
-        used(p.z, " z"), used(p.out, " out"), used(p.out2, " out2"), p.sum_count);
+        p.follows, p.next_sign.fp64, term(p.on_hop), term(p.on_x), term(p.on_out2), used(p.in, " in"), used(p.x, " x"),
+        used(p.w, " w"), used(p.z, " z"), used(p.out, " out"), used(p.out2, " out2"), p.sum_count);
 }
 
 } // namespace qslash

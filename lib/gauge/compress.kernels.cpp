@@ -21,10 +21,10 @@ QS_INLINE void inspect(const InspectLinks& a, const Team<double>& team) {
         for (int mu = 0; mu < 4; ++mu) {
             Matrix u = get(a.links, mu, p);
             u.scale(1 / a.scale);
-            for (int i = 0; i < 3; ++i) note(InspectLinks::row_norm, sqrt(norm2(row(u, i))));
+            for (int i = 0; i < 3; ++i) note(InspectLinks::largest_norm, sqrt(norm2(row(u, i))));
             // The Wilson hop of a CPU relies on the columns too.
             for (int i = 0; i < 3 && !a.links.phases.staggered; ++i)
-                note(InspectLinks::row_norm, sqrt(norm2(u[i]) + norm2(u[3 + i]) + norm2(u[6 + i])));
+                note(InspectLinks::largest_norm, sqrt(norm2(u[i]) + norm2(u[3 + i]) + norm2(u[6 + i])));
             note(InspectLinks::su3_error, compression_error<LinkForm::su3>(u));
             note(InspectLinks::u3_error, compression_error<LinkForm::u3>(u));
             if (mu < 3 || distance(u, unit_matrix()) < a.unit_error) continue;

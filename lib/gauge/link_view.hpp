@@ -30,7 +30,7 @@ struct LinkView {
 
 // Raises the entries of `found`, for the links divided by `scale`.
 struct InspectLinks {
-    enum { row_norm, su3_error, u3_error, t_from_end, t_from_start, count };
+    enum { largest_norm, su3_error, u3_error, t_from_end, t_from_start, count };
     PhasedLinks links;
     double scale, unit_error; // a time link this near to the identity counts as it
     double* found;

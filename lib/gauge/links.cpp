@@ -32,7 +32,7 @@ Links::Links(const MatrixField& field, const LinkPhases& phases, LinkForm least,
     };
     inspect();
     // Fixed point needs entries within [-1, 1], and long links are unitary only once their coefficient is taken out.
-    if (const double largest = found[InspectLinks::row_norm]; largest > 0 && std::abs(largest - 1) > 1e-5) {
+    if (const double largest = found[InspectLinks::largest_norm]; largest > 0 && std::abs(largest - 1) > 1e-5) {
         require(largest < 1e30, "the links have entries of size {:.1e}", largest);
         scale_ = largest;
         inspect();
