@@ -20,11 +20,12 @@ suite = executable('qslash-tests',
   'gauge/gauge_test.cpp',
   'interfaces/c_api_test.cpp', 'interfaces/layout_test.cpp', 'interfaces/long_job_test.cpp',
   'interfaces/milc_test.cpp', 'interfaces/older_host_test.cpp', 'interfaces/one_rank_fails_test.cpp',
-  'interfaces/ranks_disagree_test.cpp',
+  'interfaces/qdpxx_test.cpp', 'interfaces/ranks_disagree_test.cpp',
   'io/damaged_files_test.cpp', 'io/files_test.cpp',
   'multigrid/levels_test.cpp', 'multigrid/solves_test.cpp',
   'solver/methods_test.cpp', 'solver/polynomial_test.cpp', 'solver/solve_test.cpp', 'solver/spectrum_test.cpp',
-  include_directories: lib_include, link_with: reference, override_options: optimised ? ['optimization=1'] : [],
+  include_directories: [lib_include, 'interfaces/qdp'], link_with: reference,
+  override_options: optimised ? ['optimization=1'] : [],
   cpp_pch: 'pch/tests.hpp', cpp_args: lib_args, dependencies: [qslash_dep, milc_dep, cuda_runtime, openmp, fmt, gtest])
 outside_mpi = executable('outside-mpi', 'interfaces/outside_mpi.c', dependencies: qslash_dep)
 # .ci/sanitize builds and runs it.
