@@ -12,13 +12,17 @@ Links random_links(const Backend& backend, const Extents& extents, double beta =
     return {extents, lattice.links()};
 }
 
-// These take some hundreds of iterations. Smearing would make formula links too smooth for that.
-Problem slow_problem(const Backend& backend, qslash_action action, qslash_method method) {
+qslash_action slow_action(qslash_action action, qslash_method method) {
     action.mass = !is_wilson_like(action) ? 0.02 : method == QSLASH_CG ? -2.4 : -0.9;
     if (action.mu != 0) action.mu = 0.03;
     if (action.epsilon != 0) action.epsilon = 0.01;
     if (is_domain_wall(action)) action.ls = 6, action.m5 = 2.6;
-    return {backend, action,
+    return action;
+}
+
+// These take some hundreds of iterations. Smearing would make formula links too smooth for that.
+Problem slow_problem(const Backend& backend, const qslash_action& action, qslash_method method) {
+    return {backend, slow_action(action, method),
             has_long_links(action) ? random_links(backend, small_extents()) : formula_links(small_extents(), 1)};
 }
 
@@ -45,6 +49,27 @@ FOR_ACTIONS(Chebyshev, fast_backends(),
 
 TEST_P(Chebyshev, TakesAboutAsManyProducts) {
     expect_as_good_as_none(slow_problem(backend(), action(), QSLASH_CG), full, QSLASH_CG);
+}
+
+class TunedPolynomials : public ActionTest {};
+FOR_ACTIONS(TunedPolynomials, fast_backends(), (Names{"clover_doublet", "mobius", "asqtad"}));
+
+// The tuner tries many shapes of the rough stencils, and of those that pass slices through shared memory.
+TEST_P(TunedPolynomials, GiveTheUntunedBits) {
+    const Problem problem = slow_problem(backend(), action(), QSLASH_CG);
+    const auto solve = [&](int tune, int polynomial) {
+        qslash_context_options context = context_options(backend(), small_extents());
+        std::ranges::copy(problem.lattice.info().grid, context.grid);
+        context.tune = tune;
+        const Lattice lattice(context);
+        lattice.load_links(problem.lattice.links());
+        qslash_solver_options options = with_polynomial(full, QSLASH_CG, polynomial);
+        options.max_iterations = 200;
+        return Solver(Dirac(lattice, slow_action(action(), QSLASH_CG)), options).solve(problem.source(2)).x;
+    };
+    const Array untuned = solve(0, 1);
+    EXPECT_EQ(norm(solve(1, 1) - untuned), 0);
+    EXPECT_GT(norm(solve(0, 0) - untuned), 0) << "the polynomial was not used";
 }
 
 class VerySlowSolves : public BackendTest {};
