@@ -39,11 +39,16 @@ read -ra fmt_flags <<<"$(pkg-config --cflags fmt)"
 mpicxx -std=c++23 -Wall -Werror -DOMPI_SKIP_MPICXX -I"$scratch/include" -I"$scratch/lib" "${fmt_flags[@]}" -fsyntax-only \
     -include dirac/action.cpp "$scratch/lib/dirac/dirac.cpp"
 
-# QDP++ is not packaged, so its block is compiled against a stand-in, in the oldest C++ that the header promises.
+# QDP++ is not packaged. So its block is held to the example that it quotes, which has run with the real one, and is
+# compiled against a stand-in, in the oldest C++ that the header promises.
+blocks cpp docs/qdpxx.md >"$scratch/quoted.txt"
+if grep -vxFf <(sed 's/^ *//' examples/qdpxx.cpp) "$scratch/quoted.txt"; then
+    echo "docs/qdpxx.md has those lines, and examples/qdpxx.cpp does not" && exit 1
+fi
 {
     echo '#include <qslash_qdp.hpp>
           void block(QDP::multi1d<QDP::LatticeColorMatrixD>& u, QDP::LatticeFermionD& psi, QDP::LatticeFermionD& chi) {'
-    blocks cpp docs/qdpxx.md
+    cat "$scratch/quoted.txt"
     echo '}'
 } >"$scratch/block.cpp"
 mpicxx -std=c++14 -Wall -Werror -DOMPI_SKIP_MPICXX -Iinclude -Iinterfaces/qdpxx -Itests/interfaces/qdp -fsyntax-only \
