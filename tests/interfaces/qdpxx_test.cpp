@@ -15,11 +15,9 @@ constexpr qslash_matrix schur(qslash_variant variant) {
 class Qdpxx : public BackendTest {
 protected:
     static qslash_context_options options_from_qdp(const qslash_context_info& info) {
-        QDP::Layout::lattSize() = small_extents();
-        for (int mu = 0; mu < 4; ++mu) {
-            QDP::Layout::logicalSize()[mu] = small_extents()[mu] / info.local[mu];
-            QDP::Layout::nodeCoord()[mu] = info.origin[mu] / info.local[mu];
-        }
+        QDP::Layout::lattSize() = std::to_array(info.lattice);
+        QDP::Layout::logicalSize() = std::to_array(info.grid);
+        for (int mu = 0; mu < 4; ++mu) QDP::Layout::nodeCoord()[mu] = info.origin[mu] / info.local[mu];
         qslash_context_options options = qslash::qdp::context_options();
         options.backend = backend().kind;
         options.tune = 0;
@@ -38,18 +36,12 @@ protected:
         return field;
     }
 
-    // With the boundary phases in.
-    static multi1d<QDP::LatticeColorMatrixD> to_qdp(const Lattice& lattice, const Links& u,
-                                                    const qslash_action& action) {
-        const Extents& extents = lattice.extents();
+    static multi1d<QDP::LatticeColorMatrixD> to_qdp(const Lattice& lattice, const Links& u) {
         multi1d<QDP::LatticeColorMatrixD> links;
         for (int mu = 0; mu < 4; ++mu) {
             Array direction;
-            for (std::size_t site = 0; site < volume(extents); ++site) {
-                const bool crosses = coordinates_of(extents, site)[mu] == extents[mu] - 1;
-                const Complex phase = crosses ? Complex(action.boundary[mu][0], action.boundary[mu][1]) : 1;
-                for (int k = 9 * mu; k < 9 * mu + 9; ++k) direction.push_back(phase * u.array[link_entries * site + k]);
-            }
+            for (std::size_t site = 0; site < volume(u.extents); ++site)
+                direction.append_range(u.at(coordinates_of(u.extents, site), mu).entries);
             links.push_back(to_qdp<QDP::LatticeColorMatrixD>(lattice, direction));
         }
         return links;
@@ -70,7 +62,7 @@ TEST_P(Qdpxx, AppliesAndSolvesOnOddSites) {
     const Links u = formula_links(small_extents(), 1);
     const Reference reference(u, action);
     const Lattice lattice(options_from_qdp(Lattice(backend(), small_extents()).info()));
-    const qslash::qdp::SchurOperator op(lattice.context(), to_qdp(lattice, u, action), action);
+    const qslash::qdp::SchurOperator op(lattice.context(), to_qdp(lattice, with_boundary(u, action)), action);
 
     const Array source = formula_field(reference.shape(), 2), old = formula_field(reference.shape(), 3);
     const Array b = restricted(reference.shape(), source, QSLASH_ODD);

@@ -56,14 +56,6 @@ bool is_zero(const Complex* first, std::size_t count) {
     return std::all_of(first, first + count, [](Complex z) { return z == 0.0; });
 }
 
-Links with_boundary(const Links& u, const qslash_action& action) {
-    return make_links(u.extents, [&](const Coordinates& x, int mu) {
-        if (x[mu] != u.extents[mu] - 1) return u.at(x, mu);
-        if (mu == 3 && action.open_boundaries != 0) return Colour{};
-        return Complex(action.boundary[mu][0], action.boundary[mu][1]) * u.at(x, mu);
-    });
-}
-
 // ---- Wilson-like actions ----
 
 // The 12 x 12 site term without its twist.
@@ -143,6 +135,14 @@ Shape shape_of(const Extents& extents, const qslash_action& action) {
 }
 
 } // namespace
+
+Links with_boundary(const Links& u, const qslash_action& action) {
+    return make_links(u.extents, [&](const Coordinates& x, int mu) {
+        if (x[mu] != u.extents[mu] - 1) return u.at(x, mu);
+        if (mu == 3 && action.open_boundaries != 0) return Colour{};
+        return Complex(action.boundary[mu][0], action.boundary[mu][1]) * u.at(x, mu);
+    });
+}
 
 FatLinks fat_links(const Links& u, const qslash_action& action) {
     const Links thin = with_boundary(u, action);

@@ -27,6 +27,8 @@ inline qslash_sites input_sites(const qslash_matrix& matrix) {
     return matrix.form == QSLASH_HOP && matrix.variant != QSLASH_NORMAL ? other(matrix.parity) : output_sites(matrix);
 }
 
+Links with_boundary(const Links& u, const qslash_action& action);
+
 // With staggered and boundary phases included.
 struct FatLinks {
     Links fat, lng;
