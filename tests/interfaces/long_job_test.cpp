@@ -14,8 +14,16 @@
 namespace test {
 namespace {
 
+// glibc keeps a few freed blocks of each small size, and counts them as in use. A full cache always counts the same.
+void fill_cache_of_freed_blocks() {
+    for (std::size_t bytes = 24; bytes <= 1032; bytes += 16) {
+        const std::vector blocks(64, std::vector<char>(bytes));
+    }
+}
+
 // Bytes of the heap and of the whole device.
 double memory_in_use([[maybe_unused]] const Backend& backend) {
+    fill_cache_of_freed_blocks();
     const auto heap = mallinfo2();
     std::size_t free = 0, total = 0;
 #ifdef QS_WITH_CUDA
