@@ -23,14 +23,15 @@ void fill_cache_of_freed_blocks() {
 
 // Bytes of the heap and of the whole device.
 double memory_in_use([[maybe_unused]] const Backend& backend) {
-    fill_cache_of_freed_blocks();
-    const auto heap = mallinfo2();
     std::size_t free = 0, total = 0;
 #ifdef QS_WITH_CUDA
     if (backend.kind == QSLASH_BACKEND_GPU) {
         EXPECT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
     }
 #endif
+    // The heap comes last, because the first call above starts this program's own copy of the CUDA runtime.
+    fill_cache_of_freed_blocks();
+    const auto heap = mallinfo2();
     return static_cast<double>(heap.uordblks + heap.hblkhd + total - free);
 }
 
